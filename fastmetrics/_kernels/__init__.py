@@ -1,0 +1,1 @@
+"""All compiled loops. Nothing here imports from the rest of the package."""

@@ -1,0 +1,1 @@
+"""From labels to counts, and from sorted scores to counts at each threshold."""

@@ -1,0 +1,156 @@
+"""Count rows of integer labels, or add up their weights exactly, in the cells of a dense table."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..exact.limbs import DEPOSIT_LIMBS, LIMB_BITS, deposit, split_float
+from ..lowlevel.arrays import ABSENT, Array
+from ..lowlevel.blocks import BLOCK, NOT_AN_INTEGER, read_floats, read_ints
+from ..lowlevel.compile import kernel
+from ..lowlevel.memory import (
+    FloatPointer,
+    IntPointer,
+    address_of,
+    advance,
+    do_not_inline,
+    int32s_at,
+    ints_at,
+    prefetch,
+    stack_floats,
+    stack_ints,
+)
+from ..lowlevel.vectors import (
+    LANES,
+    MAGNITUDE,
+    any_lane,
+    lane_numbers,
+    larger,
+    load,
+    smaller,
+    splat,
+    store,
+    to_bits,
+    where,
+)
+
+# What a cell stands for: a pair of labels; a label's MARGIN_CELLS; an actual label; a miss or a hit.
+PAIRS, MARGINS, ACTUALS, AGREEMENT = range(4)
+MARGIN_CELLS = 4  # fn, tp, fp, and tp again
+COPIES = 4  # small tables are interleaved, so that a run of equal labels does not wait on one counter
+NOTHING = NOT_AN_INTEGER + 1  # `ignored` when no label is
+_TWO_BLOCKS = 2 * BLOCK
+
+
+class Grid(NamedTuple):
+    """A table for labels from `low` on. Each copy has `cells` cells, the last of which takes ignored rows.
+
+    An unweighted cell is an int32. A weighted one is int64: its rows, then `limbs` limbs from `first_limb` on.
+    """
+
+    kind: int
+    low: int
+    size: int
+    ignored: int
+    cells: int
+    copies: int
+    first_limb: int
+    limbs: int
+    count_weightless: int
+
+
+@kernel
+def _write_cells(y: IntPointer, p: IntPointer, count: int, grid: Grid, cells: IntPointer) -> bool:
+    """Write each row's cell, and for margins a second one BLOCK further on. False if a label is off the grid."""
+    do_not_inline()
+    kind, low, size, ignored = grid.kind, grid.low, grid.size, grid.ignored
+    copy = (lane_numbers() & (grid.copies - 1)) * grid.cells
+    outside = splat(0)
+    i = 0
+    while i < count:
+        prefetch(address_of(advance(y, i + BLOCK)))
+        prefetch(address_of(advance(p, i + BLOCK)))
+        actual, predicted = load(y, i), load(p, i)
+        a, b = actual - low, predicted - low
+        off_grid = a | b | (size - 1 - a) | (size - 1 - b)
+        hit = where(a == b, 1, 0)
+        if kind == PAIRS:
+            cell = (a & 0xFFFF) * (size & 0xFFFF) + b  # the masks allow a narrow multiplication
+        elif kind == MARGINS:
+            cell = a * MARGIN_CELLS + hit
+        elif kind == ACTUALS:
+            cell = a
+        else:
+            cell, off_grid = hit, where((actual == NOT_AN_INTEGER) | (predicted == NOT_AN_INTEGER), -1, 0)
+        second = b * MARGIN_CELLS + 2 + hit
+        if ignored != NOTHING:
+            dropped = (actual == ignored) & (predicted != NOT_AN_INTEGER)
+            off_grid = where(dropped, 0, off_grid)
+            cell, second = where(dropped, grid.cells - 1, cell), where(dropped, grid.cells - 1, second)
+        outside |= off_grid
+        store(cells, i, cell + copy)
+        if kind == MARGINS:
+            store(cells, BLOCK + i, second + copy)
+        i += LANES
+    return not any_lane(outside < 0)
+
+
+@kernel
+def _weights_fit(w: FloatPointer, count: int, grid: Grid) -> bool:
+    outside = splat(0)
+    i = 0
+    while i < count:
+        prefetch(address_of(advance(w, i + BLOCK)))
+        weight = load(w, i)
+        limb = ((larger(to_bits(weight) >> 52, splat(1)) - 1075) >> 5) - grid.first_limb
+        off_window = where((weight > 0.0) & (weight < np.inf), limb | (grid.limbs - DEPOSIT_LIMBS - limb), -1)
+        outside |= where(weight == 0.0, 0, off_window)
+        i += LANES
+    return not any_lane(outside < 0)
+
+
+@kernel
+def _add_weights(table: IntPointer, cells: IntPointer, w: FloatPointer, count: int, grid: Grid, sign: int) -> None:
+    i = 0
+    while i < count:
+        cell = advance(table, cells[i] * (1 + grid.limbs))
+        integer, position = split_float(to_bits(w[i]) & MAGNITUDE)
+        cell[0] += sign * ((integer != 0) | grid.count_weightless)
+        deposit(advance(cell, 1), sign * integer, larger(position - LIMB_BITS * grid.first_limb, 0) * (integer != 0))
+        i += 1
+
+
+@kernel
+def _add_blocks(y_true: Array, y_pred: Array, weights: Array, rows: int, grid: Grid, table: int, sign: int) -> int:
+    """Return how many rows were added before the first block that does not fit."""
+    do_not_inline()
+    y_buffer, p_buffer, w_buffer = stack_ints(BLOCK), stack_ints(BLOCK), stack_floats(BLOCK)
+    both_cells, weighted = stack_ints(_TWO_BLOCKS), weights.format != ABSENT
+    start = 0
+    while start < rows:
+        count = smaller(rows - start, BLOCK)
+        y, p = read_ints(y_true, start, count, y_buffer), read_ints(y_pred, start, count, p_buffer)
+        w = read_floats(weights, start, count, w_buffer) if weighted else w_buffer
+        if not _write_cells(y, p, count, grid, both_cells) or (weighted and not _weights_fit(w, count, grid)):
+            break
+        half = 0
+        while half <= (grid.kind == MARGINS):
+            cells, counters, i = advance(both_cells, half * BLOCK), int32s_at(table), 0
+            if weighted:
+                _add_weights(ints_at(table), cells, w, count, grid, sign)
+            else:
+                while i < count:
+                    counters[cells[i]] += sign
+                    i += 1
+            half += 1
+        start += count
+    return start
+
+
+@kernel
+def add_cells(y_true: Array, y_pred: Array, weights: Array, grid: Grid, table: int) -> bool:
+    """Add every row to the table at this address, or, if a label or weight does not fit, none."""
+    added = _add_blocks(y_true, y_pred, weights, y_true.rows, grid, table, 1)
+    if added < y_true.rows:
+        _add_blocks(y_true, y_pred, weights, added, grid, table, -1)
+    return added == y_true.rows

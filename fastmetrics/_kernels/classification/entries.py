@@ -1,0 +1,108 @@
+"""What Python and users' compiled code call to count labels."""
+
+from ..exact.limbs import DIGITS, normalise, rounded
+from ..lowlevel.arrays import ABSENT, Array
+from ..lowlevel.blocks import BLOCK, NOT_AN_INTEGER, are_paired, read_ints
+from ..lowlevel.compile import entry, kernel
+from ..lowlevel.memory import IntPointer, address_of, advance, clear, int32s_at, stack_ints
+from ..lowlevel.vectors import LANES, MAGNITUDE, lane_max, lane_min, larger, load, smaller, splat, where
+from .binary import count_binary
+from .cells import AGREEMENT, COPIES, NOTHING, PAIRS, Grid, add_cells
+from .ratios import HEAVIEST, ratio_terms
+
+ACCURACY, HITS, MISSES, MISS_RATE = range(-4, 0)  # what `score` gives besides the ratios
+REFUSED = -1.0
+_FIRST_LIMB, _LIMBS = -34, 67  # room for any float64
+_CELL = 1 + _LIMBS
+_TABLE = 4 * _CELL
+
+
+@entry
+def count(y_true: Array, y_pred: Array, weights: Array, grid: Grid, table: Array) -> bool:
+    """Add every row to the table, or none."""
+    if (
+        (grid.kind == PAIRS)
+        & (grid.low == 0)
+        & (grid.size == 2)
+        & (weights.format == ABSENT)
+        & (grid.ignored == NOTHING)
+    ):
+        counts, counters = count_binary(y_true, y_pred), int32s_at(table.address)
+        if counts[0] < 0:
+            return False
+        for cell in range(4):
+            counters[cell] += counts[cell]
+        return True
+    return add_cells(y_true, y_pred, weights, grid, table.address)
+
+
+@entry
+def label_range(y_true: Array, y_pred: Array, ignored: int) -> tuple[int, int]:
+    """The least and greatest label in rows that are not ignored. The least is NOT_AN_INTEGER if any label is."""
+    y_buffer, p_buffer = stack_ints(BLOCK), stack_ints(BLOCK)
+    least, greatest = splat(MAGNITUDE), splat(NOT_AN_INTEGER)
+    start = 0
+    while start < y_true.rows:
+        size, i = smaller(y_true.rows - start, BLOCK), 0
+        y, p = read_ints(y_true, start, size, y_buffer), read_ints(y_pred, start, size, p_buffer)
+        while i < size:
+            a, b = load(y, i), load(p, i)
+            dropped = (a == ignored) & (b != NOT_AN_INTEGER) & (a != NOTHING)
+            least = where(dropped, least, smaller(least, smaller(a, b)))
+            greatest = where(dropped, greatest, larger(greatest, larger(a, b)))
+            i += LANES
+        start += size
+    return lane_min(least), lane_max(greatest)
+
+
+@kernel
+def _weight_in(table: IntPointer, cell: int) -> float:
+    return rounded(normalise(advance(table, cell * _CELL + 1), _LIMBS, _FIRST_LIMB, stack_ints(DIGITS)))
+
+
+@entry
+def score(
+    y_true: Array,
+    y_pred: Array,
+    weights: Array,
+    metric: int,
+    beta: float,
+    positive: int,
+    if_undefined: float,
+    most_rows: int,
+) -> float:
+    """One ratio for a class of 0/1 labels, or the accuracy of any integers, from unchecked arguments; or REFUSED."""
+    if not are_paired(y_true, y_pred, weights) or y_true.rows > most_rows:
+        return REFUSED
+    weighted = weights.format != ABSENT
+    counts = (-1, 0, 0, 0) if weighted else count_binary(y_true, y_pred)
+    tn, fp, fn, tp = float(counts[0]), float(counts[1]), float(counts[2]), float(counts[3])
+    hits, misses, total = tn + tp, fp + fn, float(y_true.rows)
+    if tn < 0:
+        if (not weighted) & (metric >= 0):
+            return REFUSED
+        table = stack_ints(_TABLE)
+        clear(table, _TABLE)
+        grid = Grid(
+            PAIRS if metric >= 0 else AGREEMENT, 0, 2, NOTHING, 2, 1 if weighted else COPIES, _FIRST_LIMB, _LIMBS, 0
+        )
+        if not add_cells(y_true, y_pred, weights, grid, address_of(table)):
+            return REFUSED
+        if weighted:
+            tn, fp, fn, tp = _weight_in(table, 0), _weight_in(table, 1), _weight_in(table, 2), _weight_in(table, 3)
+            misses, hits = tn, fp
+            for i in range(_CELL):
+                table[i] += table[_CELL + i] + table[2 * _CELL + i] + table[3 * _CELL + i]
+            total = _weight_in(table, 0)
+        else:
+            counters = int32s_at(address_of(table))
+            hits = float(counters[1] + counters[3] + counters[5] + counters[7])
+            misses = total - hits
+    if not 0 < total <= HEAVIEST:
+        return REFUSED
+    if metric < 0:
+        return (hits if metric <= HITS else misses) / (1.0 if HITS <= metric <= MISSES else total)
+    if positive == 0:
+        tp, fp, fn, tn = tn, fn, fp, tp
+    top, bottom = ratio_terms(metric, beta, tp, fp, fn, tn)
+    return top / bottom if bottom else if_undefined

@@ -1,0 +1,1 @@
+"""Sums of float64 terms with no rounding error."""

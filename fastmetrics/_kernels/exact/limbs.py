@@ -1,0 +1,137 @@
+"""Long fixed-point numbers. Limb i counts units of 2**(32 * (first + i)), with 31 spare bits to delay carries."""
+
+import math
+from typing import NamedTuple
+
+from ..lowlevel.compile import kernel
+from ..lowlevel.memory import IntPointer, clear, do_not_inline, stack_ints
+from ..lowlevel.vectors import LANES, any_lane, larger, load, smaller
+
+LIMB_BITS = 32
+FIRST_LIMB, ALL_LIMBS = -105, 208  # room for any sum of products of three float64
+DEPOSIT_LIMBS = 3  # how many limbs one deposit touches
+DIGITS = ALL_LIMBS + 8  # room for a normalised number
+CARRY_AFTER_ROWS = 2**27  # a row makes at most four deposits in a sum, and a limb holds 2**31 of them
+_LOW = 2**LIMB_BITS - 1
+_HALF = 2 ** (LIMB_BITS - 1)
+_PRODUCT_DIGITS = 4 * DIGITS
+
+
+class Number(NamedTuple):
+    """A normalised number: digits in [-2**31, 2**31), the first and last of them not zero."""
+
+    digits: IntPointer
+    size: int
+    first: int
+
+
+@kernel
+def deposit(limbs: IntPointer, integer: int, position: int) -> None:
+    """Add integer * 2**position, with position counted from the first limb's lowest bit."""
+    limb, shift = position >> 5, position & 31
+    above = integer >> (32 - shift)
+    limbs[limb] += ((integer & _LOW) << shift) & _LOW
+    limbs[limb + 1] += above & _LOW
+    limbs[limb + 2] += above >> 32
+
+
+@kernel
+def split_float(bits: int) -> tuple[int, int]:
+    """The integer and the power of two whose product is the float64 with these bits."""
+    exponent = larger((bits >> 52) & 0x7FF, 1)
+    mantissa = (bits & (2**63 - 1)) - ((exponent - 1) << 52)
+    sign = bits >> 63
+    return (mantissa ^ sign) - sign, exponent - 1075
+
+
+@kernel
+def normalise(limbs: IntPointer, size: int, first: int, digits: IntPointer) -> Number:
+    """Carry into `digits`, which may be `limbs` and needs room for two more."""
+    do_not_inline()
+    low = 0
+    while low + LANES <= size and not any_lane(load(limbs, low) != 0):
+        low += LANES
+    while low + LANES <= size and not any_lane(load(limbs, size - LANES) != 0):
+        size -= LANES
+    carry = written = used = 0
+    while (low + written < size) | (carry != 0):
+        if low + written < size:
+            carry += limbs[low + written]
+        digit = ((carry + _HALF) & _LOW) - _HALF
+        carry = (carry - digit) >> 32
+        digits[written] = digit
+        if digit != 0:
+            used = written + 1
+        if used == 0:
+            low += 1
+        else:
+            written += 1
+    return Number(digits, used, first + low)
+
+
+@kernel
+def leading(number: Number) -> tuple[float, int]:
+    """The number rounded to 53 bits, as a float near 2**50 and a power of two that scales it."""
+    do_not_inline()
+    digits, size, first = number
+    top = digits[size - 1] if size > 0 else 0
+    middle = digits[size - 2] if size > 1 else 0
+    bottom = digits[size - 3] if size > 2 else 0
+    below = size - 4
+    while below > 0 and digits[below] == 0:
+        below -= 1
+    tie_break = 0 if below < 0 else (1 if digits[below] > 0 else -1)
+    # Both halves are exact, so their sum is the only rounding.
+    upper = ((top << 16) + (middle >> 16)) * 2.0**16
+    lower = (((middle & 0xFFFF) << 34) + bottom * 4 + tie_break) * 2.0**-34
+    return upper + lower, LIMB_BITS * (first + size - 2)
+
+
+@kernel
+def rounded(number: Number) -> float:
+    mantissa, exponent = leading(number)
+    return math.ldexp(mantissa, exponent)
+
+
+@kernel
+def _add_multiple(limbs: IntPointer, number: Number, factor: int, position: int) -> None:
+    """Add number * factor * 2**position, for a factor of at most 2**31."""
+    do_not_inline()
+    i = 0
+    while i < number.size:
+        deposit(limbs, number.digits[i] * factor, position + LIMB_BITS * (number.first + i))
+        i += 1
+
+
+@kernel
+def centred(weight: Number, linear: Number, square: Number) -> float:
+    """(weight * square - linear**2) / weight, rounded once; the least float64 if that would underflow to 0."""
+    do_not_inline()
+    first = smaller(weight.first + square.first, 2 * linear.first) - weight.size - 4
+    size = weight.first + weight.size + square.first + square.size + 4 - first
+    if square.size == 0:
+        return 0.0
+    remainder, digits = stack_ints(_PRODUCT_DIGITS), stack_ints(_PRODUCT_DIGITS)
+    clear(remainder, size)
+    for factor, other, sign in ((weight, square, 1), (linear, linear, -1)):
+        i = 0
+        while i < factor.size:
+            _add_multiple(remainder, other, sign * factor.digits[i], LIMB_BITS * (factor.first + i - first))
+            i += 1
+
+    # Two steps of long division give the nearest 57-bit quotient; the remainder's sign then settles a tie.
+    divisor, divisor_exponent = leading(weight)
+    mantissa, exponent = leading(normalise(remainder, size, first, digits))
+    if mantissa == 0:
+        return 0.0
+    scale = exponent - divisor_exponent + math.frexp(mantissa / divisor)[1] - 57
+    quotient = steps = 0
+    while steps < 2:
+        step = math.floor(math.ldexp(mantissa / divisor, exponent - divisor_exponent - scale) + 0.5)
+        quotient += step
+        _add_multiple(remainder, weight, -(step & (_HALF - 1)), scale - LIMB_BITS * first)
+        _add_multiple(remainder, weight, -(step >> 31), scale + 31 - LIMB_BITS * first)
+        mantissa, exponent = leading(normalise(remainder, size, first, digits))
+        steps += 1
+    result = math.ldexp(float(2 * quotient + (mantissa > 0) - (mantissa < 0)), scale - 1)
+    return result if result > 0 else 5e-324

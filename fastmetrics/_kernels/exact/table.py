@@ -1,0 +1,50 @@
+"""The layout of a table of exact sums: one row for each output or group, a header and then each sum's limbs.
+
+A sum keeps only a window of limbs. A deposit outside it is dropped and noted, and the caller then widens the
+window and repeats its work.
+"""
+
+from typing import NamedTuple
+
+from ..lowlevel.compile import kernel
+from ..lowlevel.memory import FloatPointer, IntPointer, advance
+from ..lowlevel.vectors import larger, smaller
+from .limbs import DEPOSIT_LIMBS, LIMB_BITS, Number, deposit, normalise
+
+# A row's header. The counts add, LARGEST holds the bits of a maximum, and the flags combine by OR.
+UNWEIGHTED_ROWS, WEIGHTED_ROWS, LARGEST, FLAGS, HEADER = range(5)
+
+# A sum's three flags, at bit FLAGS_PER_SUM * sum: a term overflowed, was undefined, or had a base that was not 0.
+OVERFLOWED, UNDEFINED, NONZERO = 1, 2, 4
+FLAGS_PER_SUM = 3
+
+# A sum's window: where it starts in a row, its first and end limbs, and those that dropped deposits wanted.
+OFFSET, FIRST, END, WANTED_FIRST, WANTED_END, WINDOW_FIELDS = range(6)
+
+
+class Sink(NamedTuple):
+    """Where a block's terms go: all to the row at `table`, or, if `keyed`, each `rows[i]` limbs further on."""
+
+    table: IntPointer
+    windows: IntPointer
+    keyed: bool
+    rows: IntPointer
+    scratch: FloatPointer
+    ahead: IntPointer
+
+
+@kernel
+def add_integer(row: IntPointer, window: IntPointer, integer: int, position: int) -> None:
+    """Add integer * 2**position to one sum of one row."""
+    limb = position >> 5
+    if (limb >= window[FIRST]) & (limb + DEPOSIT_LIMBS <= window[END]):
+        deposit(advance(row, window[OFFSET]), integer, position - LIMB_BITS * window[FIRST])
+    else:
+        window[WANTED_FIRST] = smaller(window[WANTED_FIRST], limb)
+        window[WANTED_END] = larger(window[WANTED_END], limb + DEPOSIT_LIMBS)
+
+
+@kernel
+def read_sum(row: IntPointer, windows: IntPointer, index: int, digits: IntPointer) -> Number:
+    window = advance(windows, WINDOW_FIELDS * index)
+    return normalise(advance(row, window[OFFSET]), window[END] - window[FIRST], window[FIRST], digits)

@@ -1,0 +1,1 @@
+"""What the kernels are written with: the compile helper, pointers, vectors and array views."""

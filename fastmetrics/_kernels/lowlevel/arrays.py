@@ -1,0 +1,116 @@
+"""One Numba type for every NumPy array, so that a kernel needs one signature for all dtypes and layouts."""
+
+import sys
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import NativeValue, intrinsic, models, register_model, unbox
+from numba.np.numpy_support import as_dtype
+
+from .memory import BYTE_POINTER
+
+# A format is NumPy's type number. Kernels read these; other dtypes are converted before they get here.
+READABLE = {np.dtype(code).num: np.dtype(code) for code in "?bBhHiIlLqQfd"}
+INT64, FLOAT32, FLOAT64 = (np.dtype(name).num for name in ("int64", "float32", "float64"))
+ABSENT = -1  # None
+UNREADABLE = -2  # a subclass, a swapped byte order, a rank over 2, or no array at all
+
+
+class ArrayFields(NamedTuple):
+    """A borrowed view of an array of rank 1 or 2. Steps are in bytes."""
+
+    address: int
+    rows: int
+    row_step: int
+    columns: int
+    column_step: int
+    format: int
+
+
+class _ArrayType(types.NamedUniTuple):  # type: ignore[misc]
+    pass
+
+
+register_model(_ArrayType)(models.UniTupleModel)
+_ARRAY = _ArrayType(types.int64, len(ArrayFields._fields), ArrayFields)
+Array = Annotated[ArrayFields, _ARRAY]
+
+# Offsets in PyArrayObject and PyArray_Descr, which are part of NumPy's C ABI.
+_HEAD, _WORD = object.__basicsize__, np.dtype(np.intp).itemsize
+_TYPE, _DATA, _RANK, _SHAPE, _STRIDES, _DTYPE = (_HEAD + _WORD * i for i in (-1, 0, 1, 2, 3, 5))
+_BYTE_ORDER, _TYPE_NUMBER = _HEAD + _WORD + 2, _HEAD + _WORD + 4
+_SWAPPED = ord(">" if sys.byteorder == "little" else "<")
+_NDARRAY = "fastmetrics_ndarray_type"  # linked by name: cached code cannot hold an address
+binding.add_symbol(_NDARRAY, id(np.ndarray))
+_I64 = ir.IntType(64)
+
+
+def _blank(format: int) -> Any:
+    return ir.Constant(ir.ArrayType(_I64, len(ArrayFields._fields)), [0, 0, 0, 1, 0, format])
+
+
+@unbox(_ArrayType)
+def _unbox_array(_: Any, obj: Any, unboxer: Any) -> Any:
+    builder = unboxer.builder
+
+    def field(pointer: Any, offset: int, kind: Any) -> Any:
+        return builder.load(cgutils.pointer_add(builder, pointer, offset, kind.as_pointer()))
+
+    def number(pointer: Any, offset: int, bits: int = 64) -> Any:
+        return builder.sext(field(pointer, offset, ir.IntType(bits)), _I64)
+
+    is_none = builder.icmp_unsigned("==", obj, unboxer.pyapi.borrow_none())
+    view = cgutils.alloca_once_value(builder, builder.select(is_none, _blank(ABSENT), _blank(UNREADABLE)))
+    ndarray = unboxer.pyapi.get_c_object(_NDARRAY)
+    with builder.if_then(builder.icmp_unsigned("==", field(obj, _TYPE, BYTE_POINTER), ndarray)):
+        rank, dtype = number(obj, _RANK, 32), field(obj, _DTYPE, BYTE_POINTER)
+        last_axis = builder.sub(rank, _I64(1))
+        with builder.if_then(builder.icmp_unsigned("<", last_axis, _I64(2))):
+            shape, strides = field(obj, _SHAPE, BYTE_POINTER), field(obj, _STRIDES, BYTE_POINTER)
+            last = builder.mul(last_axis, _I64(_WORD))
+            columns = builder.select(builder.icmp_signed("==", rank, _I64(2)), number(shape, last), _I64(1))
+            format = number(dtype, _TYPE_NUMBER, 32)
+            readable = builder.and_(
+                builder.icmp_unsigned("<=", format, _I64(max(READABLE))),
+                builder.icmp_signed("!=", number(dtype, _BYTE_ORDER, 8), _I64(_SWAPPED)),
+            )
+            column_step = builder.mul(last_axis, number(strides, last))  # a 1-D array serves for every column
+            fields = [number(obj, _DATA), number(shape, 0), number(strides, 0), columns, column_step]
+            format = builder.select(readable, format, _I64(UNREADABLE))
+            builder.store(cgutils.pack_array(builder, [*fields, format]), view)
+    return NativeValue(builder.load(view))
+
+
+@intrinsic
+def view_of(_: Any, array: Any) -> Any:
+    """View a 1-D Numba array, or None, from compiled code. The caller keeps the array alive."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind, value, absent = array, arguments[0], _blank(ABSENT)
+        if isinstance(array, types.Optional):
+            optional = context.make_helper(builder, array, value)
+            kind, value = array.type, optional.data
+        if not isinstance(kind, types.Array):
+            return absent
+        struct = context.make_array(kind)(context, builder, value)
+        rows, step = builder.extract_value(struct.shape, 0), builder.extract_value(struct.strides, 0)
+        format = _I64(as_dtype(kind.dtype).num)
+        view = cgutils.pack_array(builder, [builder.ptrtoint(struct.data, _I64), rows, step, _I64(1), step, format])
+        return view if kind is array else builder.select(cgutils.as_bool_bit(builder, optional.valid), view, absent)
+
+    return _ARRAY(array), build
+
+
+@intrinsic
+def column_of(_: Any, array: Any, index: Any) -> Any:
+    """Move a view to one of its columns."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        fields = ArrayFields(*cgutils.unpack_tuple(builder, arguments[0]))
+        address = builder.add(fields.address, builder.mul(fields.column_step, arguments[1]))
+        return cgutils.pack_array(builder, fields._replace(address=address, columns=_I64(1)))  # type: ignore[arg-type]
+
+    return _ARRAY(_ARRAY, types.int64), build

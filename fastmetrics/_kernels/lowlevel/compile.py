@@ -1,0 +1,109 @@
+"""The house decorators. A kernel has one signature, read from its annotations, and compiles on first use."""
+
+import contextlib
+import hashlib
+import typing
+from collections.abc import Callable
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba import types
+from numba.core import codegen, compiler
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import make_concrete_template
+
+# fastmath is spelled out: left unset it is inherited from the first caller, and erases exact sums.
+_OPTIONS = {
+    "nopython": True,
+    "fastmath": False,
+    "boundscheck": False,
+    "error_model": "numpy",
+    "no_rewrites": True,
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+}
+_SCALARS = {int: types.int64, float: types.float64, bool: types.boolean, None: types.none}
+
+
+def _numba_type(annotation: Any) -> Any:
+    """Translate a scalar, tuple, NamedTuple or `Annotated[..., numba type]`."""
+    if annotation in _SCALARS:
+        return _SCALARS[annotation]
+    if typing.get_origin(annotation) is typing.Annotated:
+        return annotation.__metadata__[0]
+    if typing.get_origin(annotation) is tuple:
+        return types.BaseTuple.from_types([_numba_type(item) for item in typing.get_args(annotation)])
+    return types.BaseTuple.from_types([_numba_type(field) for field in annotation.__annotations__.values()], annotation)
+
+
+def _signature(source: Callable[..., Any]) -> Any:
+    *parameters, result = map(_numba_type, source.__annotations__.values())
+    return result(*parameters)
+
+
+@cache
+def _source_digest() -> str:
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
+
+
+class _LinkOnlyLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """Code that is optimised and assembled as part of an entry, and not again at each level of calls below it."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class kernel:  # noqa: N801
+    """A function for other kernels to call."""
+
+    def __init__(self, source: Callable[..., Any]) -> None:
+        self.source = source
+
+    def __call__(self, *arguments: Any) -> Any:
+        """Run the source uncompiled, as formulas can on Python numbers and NumPy arrays."""
+        return self.source(*arguments)
+
+    @cached_property
+    def _numba_type_(self) -> Any:
+        signature, name, target = _signature(self.source), self.source.__name__, cpu_target.target_context
+        flags = cpu_target.options.parse_as_flags(compiler.Flags(), {**_OPTIONS, "no_cpython_wrapper": True})
+        flags.no_compile = True
+        library = _LinkOnlyLibrary(target.codegen(), name)
+        result = compiler.compile_extra(
+            cpu_target.typing_context, target, self.source, signature.args, signature.return_type, flags, {}, library
+        )
+        target.insert_user_function(self, result.fndesc, [library])
+        return types.Function(make_concrete_template(name, self, [signature]))
+
+
+class entry(kernel):  # noqa: N801
+    """A kernel that Python calls too, through `call`. It is cached on disk and releases the GIL."""
+
+    @cached_property
+    def dispatcher(self) -> Any:
+        # Numba's cache misses edits to callees in other files, so the name covers every kernel's source.
+        self.source.__qualname__ = f"{self.source.__name__}_{_source_digest()}"
+        dispatcher = numba.jit(self.source, nogil=True, **_OPTIONS)
+        with contextlib.suppress(RuntimeError):  # no folder is writable
+            dispatcher.enable_caching()
+        dispatcher.compile(_signature(self.source))
+        dispatcher.disable_compile()
+        return dispatcher
+
+    @cached_property
+    def call(self) -> Callable[..., Any]:
+        """The machine code's own entry point: with one signature there is nothing to dispatch on."""
+        with global_compiler_lock:
+            (compiled,) = self.dispatcher.overloads.values()
+        return typing.cast(Callable[..., Any], compiled.entry_point)
+
+    @property
+    def _numba_type_(self) -> Any:
+        return types.Dispatcher(self.dispatcher)

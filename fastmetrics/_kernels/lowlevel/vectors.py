@@ -1,0 +1,210 @@
+"""Vectors of eight numbers, with Python's operators. LLVM maps them onto the SIMD registers that the CPU has.
+
+Explicit vectors keep a loop vectorised when it branches on a run-time option or prefetches.
+A scalar operand is broadcast, integers wrap, and floats follow IEEE 754 to the bit.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core.typing import signature
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from .memory import emit_call
+
+LANES = 8
+MAGNITUDE = 2**63 - 1  # every bit of a float64 but its sign
+INFINITE = 0x7FF << 52  # the magnitudes of infinity and NaN are at least this
+
+
+class Vector(types.Type):  # type: ignore[misc]
+    def __init__(self, item: Any) -> None:
+        self.item = item
+        super().__init__(f"fastmetrics.Vector({item})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        super().__init__(manager, vector, ir.VectorType(manager.lookup(vector.item).get_value_type(), LANES))
+
+
+FLOATS, INTS, MASK = Vector(types.float64), Vector(types.int64), Vector(types.boolean)
+Floats = Annotated[Any, FLOATS]
+Ints = Annotated[Any, INTS]
+
+
+def _broadcast(context: Any, builder: Any, value: Any, kind: Any, vector: Vector) -> Any:
+    if kind == vector:
+        return value
+    blank, lane = ir.Constant(context.get_value_type(vector), ir.Undefined), ir.IntType(32)
+    first = builder.insert_element(blank, context.cast(builder, value, kind, vector.item), lane(0))
+    return builder.shuffle_vector(first, blank, ir.Constant(ir.VectorType(lane, LANES), None))
+
+
+def _define(function: Any, arity: int, emitters: dict[Vector, Callable[..., Any]], result: Any = None) -> None:
+    """Make `function` work on vectors, by the emitter for its operands' kind."""
+
+    def vector_among(kinds: Any) -> Any:
+        return next((kind for kind in kinds if isinstance(kind, Vector)), None)
+
+    def infer(*kinds: Any) -> Any:
+        vector = vector_among(kinds)
+        return (result or vector) if vector in emitters else None
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = vector_among(signature.args)
+        operands = [_broadcast(context, builder, *pair, vector) for pair in zip(values, signature.args, strict=True)]
+        return emitters[vector](builder, *operands)
+
+    type_callable(function)(lambda _: (lambda a: infer(a)) if arity == 1 else (lambda a, b: infer(a, b)))
+    for kinds in [(Vector,)] if arity == 1 else [(Vector, Vector), (Vector, types.Number), (types.Number, Vector)]:
+        lower_builtin(function, *kinds)(lower)
+
+
+def _llvm(name: str) -> Callable[..., Any]:
+    return lambda builder, *operands: emit_call(builder, f"llvm.{name}", operands[0].type, *operands)
+
+
+def _comparisons(symbol: str) -> dict[Vector, Callable[..., Any]]:
+    floats = ir.IRBuilder.fcmp_unordered if symbol == "!=" else ir.IRBuilder.fcmp_ordered
+    return {FLOATS: lambda b, x, y: floats(b, symbol, x, y), INTS: lambda b, x, y: b.icmp_signed(symbol, x, y)}
+
+
+_B = ir.IRBuilder
+for _name, _emitters in {
+    "add": {FLOATS: _B.fadd, INTS: _B.add},
+    "sub": {FLOATS: _B.fsub, INTS: _B.sub},
+    "mul": {FLOATS: _B.fmul, INTS: _B.mul},
+    "truediv": {FLOATS: _B.fdiv},
+    "and": {INTS: _B.and_, MASK: _B.and_},
+    "or": {INTS: _B.or_, MASK: _B.or_},
+    "xor": {INTS: _B.xor},
+    "lshift": {INTS: _B.shl},
+    "rshift": {INTS: _B.ashr},
+}.items():
+    _define(getattr(operator, f"__{_name}__"), 2, _emitters)
+    _define(getattr(operator, f"__i{_name}__"), 2, _emitters)
+for _name, _symbol in {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}.items():
+    _define(getattr(operator, _name), 2, _comparisons(_symbol), MASK)
+_define(operator.neg, 1, {FLOATS: _B.fneg})
+_define(abs, 1, {FLOATS: _llvm("fabs.v8f64")})
+
+
+def _operation(result: Any, emit: Callable[..., Any], *kinds: Any) -> tuple[Any, Callable[..., Any]]:
+    return signature(result, *kinds), lambda context, builder, _, values: emit(builder, *values)
+
+
+def _integer_choice(name: str) -> Any:
+    def choose(_: Any, a: Any, b: Any) -> Any:
+        if a == INTS:
+            return _operation(INTS, _llvm(f"{name}.v8i64"), INTS, INTS)
+        return _operation(types.int64, _llvm(f"{name}.i64"), types.int64, types.int64)
+
+    return intrinsic(choose)
+
+
+def _reduction(name: str) -> Any:
+    def emit(builder: Any, vector: Any) -> Any:
+        return emit_call(builder, f"llvm.vector.reduce.{name}.v8i64", ir.IntType(64), vector)
+
+    return intrinsic(lambda _, vector: _operation(types.int64, emit, INTS))
+
+
+larger, smaller = _integer_choice("smax"), _integer_choice("smin")
+lane_sum, lane_or, lane_max, lane_min = map(_reduction, ("add", "or", "smax", "smin"))
+
+
+@intrinsic
+def any_lane(_: Any, mask: Any) -> Any:
+    return _operation(types.boolean, lambda b, x: emit_call(b, "llvm.vector.reduce.or.v8i1", ir.IntType(1), x), MASK)
+
+
+@intrinsic
+def wrapping_product(_: Any, a: Any, b: Any) -> Any:
+    """The low 64 bits of a * b. Overflow in Numba's own signed product is undefined."""
+    return _operation(types.int64, _B.mul, types.int64, types.int64)
+
+
+@intrinsic
+def count_bits(_: Any, integer: Any) -> Any:
+    return _operation(types.int64, _B.ctpop, types.int64)
+
+
+@intrinsic
+def lane_numbers(_: Any) -> Any:
+    return _operation(INTS, lambda _: ir.Constant(ir.VectorType(ir.IntType(64), LANES), list(range(LANES))))
+
+
+@intrinsic
+def splat(_: Any, scalar: Any) -> Any:
+    vector = FLOATS if isinstance(scalar, types.Float) else INTS
+    return vector(scalar), lambda context, builder, _, values: _broadcast(context, builder, values[0], scalar, vector)
+
+
+@intrinsic
+def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a * b + c, rounded once."""
+    return _operation(FLOATS, _llvm("fma.v8f64"), FLOATS, FLOATS, FLOATS)
+
+
+def _vector_address(builder: Any, pointer: Any, index: Any) -> Any:
+    return builder.bitcast(builder.gep(pointer, [index]), ir.VectorType(pointer.type.pointee, LANES).as_pointer())
+
+
+@intrinsic
+def load(_: Any, pointer: Any, index: Any) -> Any:
+    def emit(builder: Any, *place: Any) -> Any:
+        return builder.load(_vector_address(builder, *place), align=1)
+
+    return _operation(Vector(pointer.dtype), emit, pointer, types.int64)
+
+
+@intrinsic
+def store(_: Any, pointer: Any, index: Any, vector: Any) -> Any:
+    def emit(builder: Any, start: Any, offset: Any, value: Any) -> None:
+        builder.store(value, _vector_address(builder, start, offset), align=1)
+
+    return _operation(types.none, emit, pointer, types.int64, Vector(pointer.dtype))
+
+
+# These three also run on NumPy arrays, so that the reference can share the logarithm.
+
+
+def to_bits(values: Any) -> Any:
+    return values.view(np.int64)
+
+
+def from_bits(bits: Any) -> Any:
+    return bits.view(np.float64)
+
+
+def where(condition: Any, if_true: Any, if_false: Any) -> Any:
+    return np.where(condition, if_true, if_false)
+
+
+def _define_bit_cast(function: Any, vector: Vector) -> None:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.bitcast(values[0], context.get_value_type(signature.return_type))
+
+    type_callable(function)(lambda _: lambda value: vector if isinstance(value, Vector) else vector.item)
+    lower_builtin(function, types.Any)(lower)
+
+
+_define_bit_cast(to_bits, INTS)
+_define_bit_cast(from_bits, FLOATS)
+
+
+@type_callable(where)
+def _type_where(_: Any) -> Any:
+    return lambda condition, a, b: FLOATS if {a, b} & {FLOATS, types.float64} else INTS
+
+
+@lower_builtin(where, Vector, types.Any, types.Any)
+def _lower_where(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    sides = [_broadcast(context, builder, values[i], signature.args[i], signature.return_type) for i in (1, 2)]
+    return builder.select(values[0], *sides)

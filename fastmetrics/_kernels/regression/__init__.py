@@ -1,0 +1,1 @@
+"""From rows to exact sums, and from exact sums to regression metrics."""
