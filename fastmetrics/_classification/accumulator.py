@@ -1,0 +1,58 @@
+"""Classification scores of rows that come in chunks."""
+
+from typing import Any, Self
+
+from .._accumulator import Accumulator
+from .._inputs.arguments import label_rows
+from .counter import Counter
+from .options import parse_options
+from .report import ClassificationReport
+
+
+class ClassificationAccumulator(Accumulator[Counter]):
+    """Takes the options of `fm.classification`, and gives its report for all the rows of any number of updates.
+
+    >>> from fastmetrics import ClassificationAccumulator
+    >>> ClassificationAccumulator().update(["a", "b"], ["a", "a"]).update(["c", "c"], ["c", "c"]).compute().accuracy
+    0.75
+    """
+
+    __module__ = "fastmetrics"  # the name that pickles hold
+
+    def __init__(
+        self,
+        *,
+        labels: Any = None,
+        pos_label: Any = None,
+        ignore_label: Any = None,
+        zero_division: float | str = "warn",
+        nan_policy: str = "raise",
+    ) -> None:
+        self._parsed = parse_options(labels, pos_label, ignore_label, zero_division, nan_policy)
+        super().__init__(self._parsed.as_keywords())
+
+    def update(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Self:
+        """Add a chunk. If this raises, nothing was added."""
+        return self._add(y_true, y_pred, sample_weight, 0)
+
+    def compute(self) -> ClassificationReport:
+        """The report on the rows so far. Updating may go on."""
+        return ClassificationReport(self._snapshot(), self._parsed)
+
+    def _add(self, y_true: Any, y_pred: Any, sample_weight: Any, first_row: int) -> Self:
+        rows = label_rows(y_true, y_pred, sample_weight, first_row)
+        with self._lock:
+            self._state.add(rows)
+        return self
+
+    def _empty(self) -> Counter:
+        return Counter(self._parsed.counting(with_matrix=True))
+
+    def _combined(self, ours: Counter, theirs: Counter) -> Counter:
+        return ours.absorb(theirs)
+
+    def _export(self, state: Counter) -> Any:
+        return state.export()
+
+    def _restore(self, exported: Any) -> Counter:
+        return self._empty().restore(exported)

@@ -1,0 +1,103 @@
+"""The dense table that the counting kernel fills in place."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._kernels.classification import entries
+from .._kernels.classification.cells import ACTUALS, COPIES, MARGIN_CELLS, MARGINS, NOTHING, PAIRS, Grid
+from .._kernels.exact.limbs import CARRY_AFTER_ROWS
+from .._limbs import window_for
+from .amounts import Amounts
+from .sparse import FN, FP, TP, Sparse, margins_of
+
+Window = tuple[int, int] | None  # the limbs that weights may touch, or None for no weights
+_MOST_INTERLEAVED_BYTES = 8192
+
+
+def _cells(kind: int, size: int) -> int:
+    return size * (size if kind == PAIRS else MARGIN_CELLS if kind == MARGINS else 1) + 1
+
+
+def table_bytes(kind: int, size: int, window: Window) -> int:
+    return _cells(kind, size) * (4 if window is None else 8 * (1 + window[1] - window[0]))
+
+
+class Dense:
+    """Cells for `labels`, which the kernel knows as the integers from `low` on, or, if that is None, by their positions."""
+
+    def __init__(
+        self,
+        kind: int,
+        labels: NDArray[Any],
+        low: int | None,
+        window: Window,
+        ignored: int = NOTHING,
+        count_weightless: bool = False,
+    ) -> None:
+        size, (first, end) = len(labels), window or (0, 0)
+        copies = COPIES if table_bytes(kind, size, window) <= _MOST_INTERLEAVED_BYTES else 1
+        self.grid = Grid(
+            kind, low or 0, size, ignored, _cells(kind, size), copies, first, end - first, int(count_weightless)
+        )
+        self.data = np.zeros((copies, self.grid.cells * (1 + end - first)), np.int32 if window is None else np.int64)
+        self.labels, self.coded, self.window, self.rows = labels, low is None, window, 0
+
+    def add(self, y: NDArray[Any], p: NDArray[Any], w: NDArray[Any] | None) -> bool:
+        """Add all the rows, or, if they do not suit this table, none."""
+        if (w is None) != (self.window is None) or self.rows > CARRY_AFTER_ROWS:
+            return False
+        if not entries.count.call(y, p, w, self.grid, self.data):
+            return False
+        self.rows += len(y)
+        return True
+
+    def absorb(self, other: "Dense") -> bool:
+        """Add a table of the same form in place, or say that it is not."""
+        alike = self.grid == other.grid and self.labels.dtype == other.labels.dtype
+        if not alike or self.rows + other.rows > CARRY_AFTER_ROWS or not (self.labels == other.labels).all():
+            return False
+        self.data += other.data
+        self.rows += other.rows
+        return True
+
+    def __copy__(self) -> "Dense":
+        twin = object.__new__(Dense)
+        vars(twin).update(vars(self), data=self.data.copy())
+        return twin
+
+    def amounts(self) -> Amounts:
+        """Each cell but that of the ignored rows. Counts may still be int32."""
+        data = self.data[0] if len(self.data) == 1 else self.data.sum(axis=0)
+        return Amounts(data.reshape(self.grid.cells, -1)[:-1], self.window and self.window[0])  # type: ignore[arg-type]
+
+    def pairs(self) -> Sparse:
+        amounts = self.amounts()
+        occurring = amounts.rows.nonzero()[0]
+        table = amounts.table[occurring].astype(np.int64, copy=False)
+        return Sparse((self.labels, self.labels), np.divmod(occurring, self.grid.size), amounts.like(table))
+
+    def margins(self) -> Sparse:
+        amounts, size = self.amounts(), self.grid.size
+        cells = amounts.table.reshape(size, -1, amounts.table.shape[1])
+        if self.grid.kind == MARGINS:
+            return margins_of(self.labels, amounts.like(cells[:, :3].astype(np.int64)))
+        margins = np.empty((size, 3, cells.shape[2]), np.int64)
+        margins[:, TP] = tp = amounts.table[:: size + 1]
+        margins[:, FN], margins[:, FP] = (
+            cells.sum(axis=1, dtype=cells.dtype) - tp,
+            cells.sum(axis=0, dtype=cells.dtype) - tp,
+        )
+        return margins_of(self.labels, amounts.like(margins))
+
+
+def sum_by_key(keys: NDArray[Any], weights: NDArray[Any] | None, size: int, count_weightless: bool = False) -> Amounts:
+    """An exact `np.bincount`, for checked weights."""
+    table = Dense(
+        ACTUALS, np.empty(size, bool), 0, None if weights is None else window_for(weights), NOTHING, count_weightless
+    )
+    added = table.add(keys, keys, weights)
+    assert added
+    amounts = table.amounts()
+    return amounts.like(amounts.table.astype(np.int64, copy=False))

@@ -1,0 +1,103 @@
+"""The options of `fm.classification`, checked."""
+
+import numbers
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._errors import require
+from .._inputs.containers import as_column
+from .._inputs.labels import as_label, coded, find, readable_labels
+from .._inputs.rows import LABELS, Rows, omits_missing
+from .counter import ALL_PAIRS, PAIRS_IF_FEW, Counting
+
+
+class Options(NamedTuple):
+    labels: NDArray[Any] | None = None
+    pos_label: Any = None
+    ignore_label: Any = None
+    zero_division: Any = "warn"
+    omit_missing: bool = False
+
+    @property
+    def fill(self) -> float:
+        return 0.0 if self.zero_division == "warn" else float(self.zero_division)
+
+    def as_keywords(self) -> dict[str, Any]:
+        """The options as users spell them, in plain types."""
+        labels = self.labels
+        return {
+            "labels": None if labels is None else list(labels) if labels.dtype.kind == "M" else labels.tolist(),
+            "pos_label": self.pos_label,
+            "ignore_label": self.ignore_label,
+            "zero_division": self.zero_division if isinstance(self.zero_division, str) else self.fill,
+            "nan_policy": "omit" if self.omit_missing else "raise",
+        }
+
+    def counting(self, with_matrix: bool) -> Counting:
+        pairs = PAIRS_IF_FEW if self.labels is None else ALL_PAIRS
+        return Counting(pairs * with_matrix, self.ignore_label, self.omit_missing)
+
+
+def read_label_list(labels: Any, repeats: bool = False) -> NDArray[Any]:
+    """The `labels=` option as plain labels, in its own order."""
+    column = readable_labels(as_column(labels, "labels"))
+    if not column.shape[0]:
+        raise ValueError("'labels' should contain at least one label.")
+    (piece,) = Rows([column], [LABELS]).whole(omit=False)
+    plain = coded(piece, "labels").decoded()
+    require(repeats or len(set(plain.tolist())) == len(plain), "labels", labels, "unique")
+    return plain
+
+
+def check_zero_division(value: Any, nan_allowed: bool = True) -> None:
+    is_number = isinstance(value, numbers.Real) and (value in (0, 1) or (nan_allowed and value != value))
+    expected = "'warn', 0, 1 or np.nan" if nan_allowed else "'warn', 0 or 1"
+    require(is_number or (isinstance(value, str) and value == "warn"), "zero_division", value, expected)
+
+
+def check_beta(beta: Any) -> float:
+    require(isinstance(beta, numbers.Real) and float(beta) >= 0, "beta", beta, "a number, zero or more")
+    return float(beta)
+
+
+def parse_options(
+    labels: Any = None,
+    pos_label: Any = None,
+    ignore_label: Any = None,
+    zero_division: Any = "warn",
+    nan_policy: Any = "raise",
+) -> Options:
+    check_zero_division(zero_division)
+    ignore_label = as_label(ignore_label, "ignore_label")
+    require(not isinstance(ignore_label, float), "ignore_label", ignore_label, "a label, such as 255 or 'unknown'")
+    labels = None if labels is None else read_label_list(labels)
+    return Options(labels, as_label(pos_label, "pos_label"), ignore_label, zero_division, omits_missing(nan_policy))
+
+
+def preview(labels: NDArray[Any]) -> str:
+    return f"[{', '.join(map(repr, labels[:8].tolist()))}{', ...' * (len(labels) > 8)}]"
+
+
+def is_zero_one(labels: NDArray[Any]) -> bool:
+    """Whether the labels lie in {0, 1} or {-1, 1}, so that 1 is plainly the positive class."""
+    return (
+        len(labels) <= 2
+        and labels.dtype != np.object_
+        and any(set(labels.tolist()) <= pair for pair in ({0, 1}, {-1, 1}))
+    )
+
+
+def check_pos_label(pos_label: Any, labels: NDArray[Any]) -> None:
+    if pos_label is not None and len(labels) > 1 and find(labels, pos_label) is None:
+        raise ValueError(f"pos_label={pos_label!r} is not a valid label. It should be one of {preview(labels)}.")
+
+
+def positive_label(pos_label: Any, labels: NDArray[Any], alternative: str = "") -> Any:
+    """The positive class, which is never guessed."""
+    if pos_label is None and not is_zero_one(labels):
+        raise ValueError(
+            f"The labels are {preview(labels)} and pos_label is not specified. Pass pos_label={alternative}."
+        )
+    return 1 if pos_label is None else pos_label

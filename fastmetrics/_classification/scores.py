@@ -1,0 +1,145 @@
+"""Apply the options to counts: which classes are shown, which is positive, and what 0/0 gives."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._errors import warn
+from .._inputs.labels import find, unify
+from .._inputs.rows import no_rows
+from .amounts import Amounts
+from .counter import Counter
+from .formulas import AVERAGES, COUNTS, OVERALL, RATIOS, Counts, Ratio, Score, mean
+from .options import Options, check_pos_label, is_zero_one, positive_label, preview
+from .sparse import FN, FP, TP
+
+AVERAGED = tuple(f"{ratio}_{average}" for average in AVERAGES for ratio in RATIOS)
+NAMES = (*OVERALL, *RATIOS, *COUNTS, *AVERAGED)
+DIVIDED_BY_ZERO = "it involves 0/0, which was set to 0; pass zero_division= to choose the value"
+ABSENT_CLASS = "its class does not occur"
+
+
+class Tally(NamedTuple):
+    """Sorted labels and their counts."""
+
+    labels: NDArray[Any]
+    counts: Counts
+    n: Any
+
+    @staticmethod
+    def of_margins(labels: NDArray[Any], margins: Amounts) -> "Tally":
+        """From amounts with the axes (label, fn/tp/fp), and any further one."""
+        exact, unit = margins.exact()
+        counts = Counts.of(exact[:, TP], exact[:, FP], exact[:, FN], None if margins.first_limb is None else unit)
+        return Tally(labels, counts, counts.total if counts.unit is None else margins.rows[:, :FP].sum(axis=(0, 1)))
+
+    @staticmethod
+    def of(counter: Counter) -> "Tally":
+        margins = counter.all_margins()
+        if margins is None or not margins.size:
+            raise no_rows()
+        tally = Tally.of_margins(margins.keys[0], margins.amounts)
+        if not tally.counts.total:
+            raise no_rows()
+        return tally
+
+
+class Scores:
+    """Scores by name. With `absent_classes_count`, a class that never occurs is 0/0 like any other, as in scikit-learn."""
+
+    def __init__(self, tally: Tally, options: Options, absent_classes_count: bool = False) -> None:
+        self.tally, self.options, self._absent_classes_count = tally, options, absent_classes_count
+        labels = tally.labels if options.labels is None else options.labels
+        ignored = None if options.ignore_label is None else find(labels, options.ignore_label)
+        self.labels = labels if ignored is None else np.delete(labels, ignored)
+        self.shown = tally.counts if self.labels is tally.labels else self._counts_of(self.labels)
+
+    def checked(self) -> "Scores":
+        """Refuse `labels` and `pos_label` that do not fit the data."""
+        labels, known = self.options.labels, self.labels
+        if labels is not None:
+            if not _occurs(self.shown).any():
+                raise ValueError(
+                    f"None of labels={preview(labels)} occurs in the data, which hold {preview(self.tally.labels)}."
+                )
+            known = unify([known, Scores(self.tally, self.options._replace(labels=None)).labels])[0]
+        check_pos_label(self.options.pos_label, known)
+        return self
+
+    def _counts_of(self, labels: NDArray[Any]) -> Counts:
+        union, (own, chosen) = unify([self.tally.labels, labels], "the data and labels= hold")
+        counts = self.tally.counts
+        if len(union) > len(own):
+            grown = np.zeros((3, len(union), *counts.tp.shape[1:]), counts.tp.dtype)
+            grown[:, own] = counts[:3]
+            counts = Counts(grown[0], grown[1], grown[2], counts.total, counts.unit)
+        return counts.of_classes(chosen)
+
+    def of_label(self, label: Any) -> Counts:
+        counts, place = self.tally.counts, find(self.tally.labels, label)
+        if place is None:
+            nothing = counts.total * 0
+            return Counts(nothing, nothing, nothing, counts.total, counts.unit)
+        return counts.of_classes(place)
+
+    @property
+    def has_positive(self) -> bool:
+        return self.options.pos_label is not None or is_zero_one(self.labels)
+
+    def positive(self) -> Counts:
+        alternative = ", or read an average: c.macro.f1 on a report, or 'f1_macro' by name"
+        return self.of_label(positive_label(self.options.pos_label, self.labels, alternative))
+
+    def ratio(self, counts: Counts, ratio: Ratio) -> Score:
+        score = counts.ratio(ratio, self.options.fill)
+        if self._absent_classes_count:
+            return score
+        occurs = _occurs(counts)
+        return Score(np.where(occurs, score.value, np.nan)[()], score.filled & occurs)
+
+    def average(self, ratio: Ratio, average: str) -> Score:
+        counts = self.shown
+        if average == "micro":
+            classes = len(counts.tp) if self._absent_classes_count else _occurs(counts).sum(axis=0)
+            return self.ratio(counts.pooled(classes), ratio)
+        value, filled = self.ratio(counts, ratio)
+        return Score(mean(value, counts.count("support") if average == "weighted" else None), filled.any(axis=0))
+
+    def named(self, name: str) -> Score:
+        if name in RATIOS:
+            return self.ratio(self.positive(), RATIOS[name])
+        if name in COUNTS:
+            return Score(self.positive().count(name))
+        if name in OVERALL:
+            return overall(name, self.shown if name == "balanced_accuracy" else self.tally.counts, self.options.fill)
+        ratio, _, average = name.rpartition("_")
+        return self.average(RATIOS[ratio], average)
+
+    def plain(self, score: Score) -> tuple[Any, str | None]:
+        """The value as a Python number or an array, and the cause of the warning that reading it deserves."""
+        value = (
+            score.value.item()
+            if isinstance(score.value, np.generic | np.ndarray) and not score.value.ndim
+            else score.value
+        )
+        if self.options.zero_division == "warn" and np.count_nonzero(score.filled):
+            return value, DIVIDED_BY_ZERO
+        return value, ABSENT_CLASS if self.options.zero_division == "warn" and isinstance(
+            value, float
+        ) and value != value else None
+
+    def read(self, name: str, score: Score) -> Any:
+        value, cause = self.plain(score)
+        if cause:
+            warn(f"{name} is undefined: {cause}.")
+        return value
+
+
+def overall(name: str, counts: Counts, fill: float) -> Score:
+    formula = getattr(counts, name)
+    return formula(fill) if name in ("mcc", "kappa") else formula()  # type: ignore[no-any-return]
+
+
+def _occurs(counts: Counts) -> Any:
+    return np.asarray(counts.tp + counts.fp + counts.fn != 0)

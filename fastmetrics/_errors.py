@@ -1,0 +1,59 @@
+"""Warnings, and the wording of errors that every part of the package shares."""
+
+import difflib
+import importlib
+import sys
+import warnings
+from collections.abc import Collection
+from pathlib import Path
+from types import FrameType, ModuleType
+from typing import Any
+
+import numpy as np
+
+_PACKAGE = str(Path(__file__).parent)
+
+
+class UndefinedMetricWarning(UserWarning):
+    """The data leave a metric undefined."""
+
+
+def warn(message: str, category: type[Warning] = UndefinedMetricWarning) -> None:
+    """Warn at the line that called into the package."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+def unknown_name(kind: str, name: Any, known: Collection[str]) -> str:
+    nearest = difflib.get_close_matches(str(name).lower(), known, n=4, cutoff=0.5)
+    advice = f"Did you mean {' or '.join(map(repr, nearest))}?" if nearest else f"Choose from {', '.join(known)}."
+    return f"Unknown {kind} {name!r}. {advice}"
+
+
+class InvalidParameterError(ValueError, TypeError):
+    """An option has a wrong type or value. Like scikit-learn's, it is both kinds of error."""
+
+
+def require(condition: bool, option: str, value: Any, expected: str) -> None:
+    if not condition:
+        raise InvalidParameterError(f"The {option!r} parameter must be {expected}. Got {value!r} instead.")
+
+
+def require_choice(option: str, value: Any, choices: tuple[str | None, ...]) -> None:
+    if not ((value is None or isinstance(value, str)) and value in choices):
+        require(False, option, value, f"one of {', '.join(map(repr, choices))}")
+
+
+def require_flag(option: str, value: Any) -> None:
+    if type(value) is not bool:
+        require(isinstance(value, np.bool_), option, value, "True or False")
+
+
+def import_extra(module: str, package: str, purpose: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise ImportError(f"{purpose} needs {package}. Install it with `pip install {package}`.") from error

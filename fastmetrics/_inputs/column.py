@@ -1,0 +1,101 @@
+"""An argument, whatever holds it, as something to read a piece at a time."""
+
+import bisect
+import itertools
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Piece(NamedTuple):
+    """Some rows of a column. With `names`, the values are codes: positions in that array."""
+
+    values: NDArray[Any]
+    missing: NDArray[np.bool_] | None = None
+    names: NDArray[Any] | None = None
+
+    def decoded(self) -> NDArray[Any]:
+        """The values themselves, with any filler in missing rows."""
+        if self.names is None:
+            return self.values
+        return self.names.take(self.values, mode="clip") if self.names.size else np.zeros(self.values.shape)
+
+    def where(self, keep: NDArray[np.bool_]) -> "Piece":
+        """Some of the rows, none of them missing."""
+        return Piece(self.values[keep], None, self.names)
+
+
+Reader = Callable[[int, int], Piece]
+
+
+class Column(NamedTuple):
+    """`read(start, stop)` never crosses one of `breaks`. `dtype` is known only where reading copies nothing."""
+
+    name: str
+    shape: tuple[int, ...]
+    read: Reader
+    dtype: np.dtype[Any] | None = None
+    breaks: Sequence[int] = ()
+    array: NDArray[Any] | None = None  # all of it, if it lies in one array
+
+    def mapped(self, convert: Callable[[Piece], Piece]) -> "Column":
+        read = self.read
+        return Column(self.name, self.shape, lambda start, stop: convert(read(start, stop)), None, self.breaks)
+
+
+def from_array(name: str, array: NDArray[Any]) -> Column:
+    return Column(name, array.shape, lambda start, stop: Piece(array[start:stop]), array.dtype, (), array)
+
+
+def from_chunks(name: str, chunks: Sequence[Column]) -> Column:
+    chunks = [chunk for chunk in chunks if chunk.shape[0]] or [from_array(name, np.empty(0))]
+    if len(chunks) == 1:
+        return chunks[0]
+    starts = [0, *itertools.accumulate(chunk.shape[0] for chunk in chunks)]
+
+    def read(start: int, stop: int) -> Piece:
+        index = bisect.bisect_right(starts, start) - 1
+        return chunks[index].read(start - starts[index], stop - starts[index])
+
+    dtype = None if any(chunk.dtype is None for chunk in chunks) else chunks[0].dtype
+    return Column(name, (starts[-1],), read, dtype, starts[1:-1])
+
+
+def _flat_slice(array: NDArray[Any], start: int, stop: int) -> NDArray[Any]:
+    """`array.ravel()[start:stop]`, copying little more than that."""
+    if array.ndim == 1:
+        return array[start:stop]
+    inner = array.size // len(array)
+    first, last = start // inner, (stop - 1) // inner
+    if first == last:
+        return _flat_slice(array[first], start - first * inner, stop - first * inner)
+    head, tail = (
+        _flat_slice(array[first], start - first * inner, inner),
+        _flat_slice(array[last], 0, stop - last * inner),
+    )
+    return np.concatenate([head, array[first + 1 : last].ravel(), tail])
+
+
+def flattened(column: Column) -> Column:
+    """Each element as a row, in C order."""
+    if len(column.shape) == 1:
+        return column
+    inner, array = int(np.prod(column.shape[1:])), column.array
+    if array is not None and (array.flags.c_contiguous or inner == 1):
+        return from_array(column.name, array.reshape(-1))
+
+    def read(start: int, stop: int) -> Piece:
+        first = start // inner
+        values, missing, names = column.read(first, -(-stop // inner))
+        span = start - first * inner, stop - first * inner
+        return Piece(_flat_slice(values, *span), None if missing is None else _flat_slice(missing, *span), names)
+
+    return Column(column.name, (column.shape[0] * inner,), read, None, [row * inner for row in column.breaks])
+
+
+def from_piece(name: str, piece: Piece) -> Column:
+    """A checked piece as a column again."""
+    column = from_array(name, piece.values)
+    return column if piece.names is None else column.mapped(lambda part: part._replace(names=piece.names))

@@ -1,0 +1,163 @@
+"""Recognise each library's containers, without importing the library."""
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._errors import require
+from .arrow import from_arrow
+from .column import Column, Piece, from_array
+
+
+def as_column(source: Any, name: str) -> Column:
+    if type(source) is np.ndarray and source.ndim:
+        return from_array(name, source)
+    for ancestor in type(source).__mro__:
+        if adapter := _ADAPTERS.get(ancestor.__module__.partition(".")[0]):
+            return adapter(source, name)
+    return _from_sequence(source, name)
+
+
+def is_sparse(source: Any) -> bool:
+    return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(source))
+
+
+def frame_columns(source: Any) -> dict[Any, Any] | None:
+    """A data frame's columns by name, or None for anything else."""
+    if hasattr(source, "column_names"):
+        return dict(zip(source.column_names, source.columns, strict=True))
+    if hasattr(source, "columns") and len(source.shape) == 2:
+        if len(set(source.columns)) < len(source.columns):
+            raise ValueError("The data frame has several columns of one name. Rename them.")
+        return {name: source[name] for name in source.columns}
+    return None
+
+
+def _from_sequence(source: Any, name: str) -> Column:
+    if is_sparse(source):
+        raise TypeError(f"Sparse input is only supported when targets are of multilabel type. Pass {name}.toarray().")
+    is_list = isinstance(source, list | tuple)
+    try:
+        array = np.asarray(source, object if is_list and source and isinstance(source[0], str) else None)
+    except ValueError as error:
+        raise ValueError(f"{name} is ragged: its rows must all have one length.") from error
+    if not array.ndim:
+        require(False, name, source, "an array, a list or a column, with one item for each row")
+    # NumPy turns a list's numbers into text beside text, and its large integers into floats beside floats.
+    if is_list and (array.dtype.kind in "US" or (array.dtype.kind == "f" and (np.abs(array) >= 2.0**53).any())):
+        array = np.asarray(source, object)
+    return from_array(name, array)
+
+
+def _from_numpy(source: Any, name: str) -> Column:
+    if not isinstance(source, np.ma.MaskedArray) or source.mask is np.ma.nomask or not source.ndim:
+        return _from_sequence(source, name)
+    values, mask = np.asarray(source.data), source.mask
+    return Column(
+        name, values.shape, lambda start, stop: Piece(values[start:stop], np.ascontiguousarray(mask[start:stop]))
+    )
+
+
+def _from_frame(columns: Sequence[Any], name: str) -> Column:
+    parts = [as_column(column, name) for column in columns]
+    if len(parts) < 2:
+        return parts[0] if parts else from_array(name, np.empty((0, 0)))
+
+    def read(start: int, stop: int) -> Piece:
+        pieces = [part.read(start, stop) for part in parts]
+        arrays = [piece.decoded() for piece in pieces]
+        values = np.stack(
+            arrays, dtype=None if len({array.dtype.kind in "biuf" for array in arrays}) == 1 else object
+        ).T
+        if all(piece.missing is None for piece in pieces):
+            return Piece(values)
+        nothing = np.zeros(stop - start, bool)
+        return Piece(values, np.stack([nothing if piece.missing is None else piece.missing for piece in pieces]).T)
+
+    breaks = sorted({row for part in parts for row in part.breaks})
+    return Column(name, (parts[0].shape[0], len(parts)), read, None, breaks)
+
+
+def _from_stream(source: Any, name: str, fallback: Callable[[], Any]) -> Column:
+    return from_arrow(name, source) or _from_sequence(fallback(), name)
+
+
+def _from_pyarrow(source: Any, name: str) -> Column:
+    pyarrow = sys.modules["pyarrow"]
+    if hasattr(source, "column_names"):
+        return _from_frame(source.columns, name)
+    if isinstance(source, pyarrow.NumericArray) and not source.null_count and pyarrow.types.is_floating(source.type):
+        return from_array(name, source.to_numpy())
+    if isinstance(source, pyarrow.Array):
+        source = pyarrow.chunked_array([source])
+    if not isinstance(source, pyarrow.ChunkedArray):
+        return _from_sequence(source, name)
+    return _from_stream(source, name, source.to_pylist)
+
+
+def _from_polars(source: Any, name: str) -> Column:
+    polars = sys.modules["polars"]
+    if isinstance(source, polars.DataFrame):
+        return _from_frame(source.get_columns(), name)
+    if not isinstance(source, polars.Series):
+        raise TypeError(f"{name} is a Polars {type(source).__name__}, which holds no data. Collect it into a Series.")
+    dtype = source.dtype
+    if dtype in (polars.Float64, polars.Int64) and source.n_chunks() == 1 and not source.null_count():
+        return from_array(name, source.to_numpy())
+    if dtype == polars.Object:
+        return _from_sequence(source.to_list(), name)
+    return _from_stream(source, name, source.to_numpy if dtype == polars.Array else source.to_list)
+
+
+def _from_pandas(source: Any, name: str) -> Column:
+    pandas = sys.modules["pandas"]
+    if isinstance(source, pandas.DataFrame):
+        return _from_frame([column for _, column in source.items()], name)
+    dtype = getattr(source, "dtype", None)
+    if dtype is None or isinstance(dtype, np.dtype):
+        return _from_sequence(source if dtype is None else source.to_numpy(), name)
+    array = getattr(source, "array", source)
+    if isinstance(array, pandas.arrays.ArrowExtensionArray):
+        return _from_pyarrow(array.__arrow_array__(), name)
+    if isinstance(array, pandas.Categorical):
+        codes, names = array.codes, _without_zone(array.categories).to_numpy()
+        return Column(name, codes.shape, lambda start, stop: Piece(codes[start:stop], codes[start:stop] < 0, names))
+    if not hasattr(dtype, "numpy_dtype"):
+        array = _without_zone(array)
+        return Column(name, array.shape, lambda start, stop: Piece(np.asarray(array[start:stop])))
+    missing: NDArray[np.bool_] = np.asarray(array.isna())
+    if not missing.any():
+        return from_array(name, array.to_numpy(dtype.numpy_dtype))
+
+    def read(start: int, stop: int) -> Piece:
+        return Piece(array[start:stop].to_numpy(dtype.numpy_dtype, na_value=0), missing[start:stop])
+
+    return Column(name, array.shape, read)
+
+
+def _without_zone(array: Any) -> Any:
+    """Times in a zone as UTC, which is how Arrow holds them."""
+    return array.tz_convert(None) if getattr(array, "tz", None) else array
+
+
+def _from_torch(source: Any, name: str) -> Column:
+    if not isinstance(source, sys.modules["torch"].Tensor):
+        return _from_sequence(source, name)
+    if source.device.type != "cpu":
+        raise TypeError(f"{name} is a tensor on {source.device}. Move it with {name}.cpu().")
+    tensor = source.detach()
+    if tensor.is_floating_point() and tensor.element_size() < 4 and tensor.ndim:  # NumPy has no bfloat16
+        return Column(name, tuple(tensor.shape), lambda start, stop: Piece(tensor[start:stop].float().numpy()))
+    return _from_sequence(tensor.numpy(force=True), name)
+
+
+_ADAPTERS = {
+    "numpy": _from_numpy,
+    "pandas": _from_pandas,
+    "polars": _from_polars,
+    "pyarrow": _from_pyarrow,
+    "torch": _from_torch,
+}

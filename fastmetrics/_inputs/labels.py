@@ -1,0 +1,201 @@
+"""Read an argument as class labels or group keys, and match such values between arguments and chunks."""
+
+import datetime
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .column import Column, Piece, flattened
+from .numbers import KERNEL_DTYPES, NUMBER_TYPES, InputError, is_missing
+from .text import encode
+
+NUMBER_KIND = "numbers"
+
+
+def label_kind(item: Any) -> str:
+    if isinstance(item, NUMBER_TYPES):
+        return NUMBER_KIND
+    if isinstance(item, datetime.date | np.datetime64):
+        return "dates"
+    return "strings" if isinstance(item, str | bytes) else f"{type(item).__name__} objects"
+
+
+def kind_of(labels: NDArray[Any]) -> str:
+    """What a non-empty array from this module holds. Only labels of one kind can be compared."""
+    return NUMBER_KIND if labels.dtype.kind in "biuf" else label_kind(labels[0])
+
+
+def mixed_kinds(where: str, kinds: Any) -> InputError:
+    return InputError(f"Mix of label input types: {where} {' and '.join(sorted(kinds))}. Convert them all to one type.")
+
+
+def _numbers(items: list[Any]) -> NDArray[Any]:
+    """Whole numbers in the plainest dtype that holds them exactly. Fractions stay floats, to be refused by row."""
+    if all(isinstance(item, bool | np.bool_) for item in items):
+        return np.array(items, bool)
+    if any(abs(item) == np.inf or item != int(item) for item in items):
+        return np.array(items, np.float64)
+    whole = [int(item) for item in items]
+    return np.array(whole, np.int64 if -(2**63) <= min(whole) <= max(whole) < 2**63 else object)
+
+
+def plain_labels(names: NDArray[Any], argument: str) -> NDArray[Any]:
+    """Distinct values, none missing, in one form for each kind: bool, int64, datetime64, or Python objects."""
+    kind = names.dtype.kind
+    if kind == "c":
+        raise InputError(f"Complex data not supported: {argument} must hold integers, bools or strings.")
+    if kind in "bM" or not names.size:
+        return names.astype(names.dtype.newbyteorder("="), copy=False)
+    if kind == "i" or (
+        kind in "uf" and float(np.abs(names).max()) < 2.0**63 and (kind == "u" or (names % 1 == 0).all())
+    ):
+        return names.astype(np.int64, copy=False)
+    items = names.tolist()
+    types = set(map(type, items))
+    if types != {str}:
+        kinds = set(map(label_kind, items))
+        if len(kinds) > 1:
+            raise mixed_kinds(f"{argument} holds", kinds)
+        if kinds == {NUMBER_KIND}:
+            return _numbers(items)
+        if kinds == {"dates"}:
+            return np.array([_as_date(item) for item in items])
+        if kinds == {"strings"}:
+            items = [item.decode() if isinstance(item, bytes) else str.__str__(item) for item in items]
+    return np.fromiter(items, object, len(items))
+
+
+def _as_date(item: Any) -> np.datetime64:
+    if getattr(item, "tzinfo", None):
+        item = item.astimezone(datetime.UTC).replace(tzinfo=None)
+    return item.to_datetime64() if hasattr(item, "to_datetime64") else np.datetime64(item)  # type: ignore[no-any-return]
+
+
+def coded(piece: Piece, argument: str) -> Piece:
+    """The piece as codes and plain labels. A missing name marks its rows as missing."""
+    try:
+        codes, missing, names = encode(piece)
+    except TypeError as error:
+        raise InputError(
+            f"{argument} holds items that cannot be labels ({error}). Pass one label for each row."
+        ) from None
+    assert names is not None
+    if names.dtype.kind != "O":
+        absent = names != names
+    elif set(map(type, names.tolist())) <= {str, int}:
+        absent = np.zeros(0, bool)
+    else:
+        absent = np.fromiter(map(is_missing, names), bool, len(names))
+    if absent.any():
+        rows = absent.take(codes, mode="clip")
+        missing = rows if missing is None else missing | rows
+        codes, names = np.maximum(np.cumsum(~absent) - 1, 0).take(codes, mode="clip"), names[~absent]
+    return Piece(codes, missing if missing is not None and missing.any() else None, plain_labels(names, argument))
+
+
+def _as_labels(argument: str, piece: Piece) -> Piece:
+    values, missing, names = piece
+    if names is not None or values.dtype.kind not in "biuf":
+        return coded(piece, argument)
+    if values.dtype not in KERNEL_DTYPES:
+        values = values.astype(np.float64 if values.dtype.kind == "f" else values.dtype.newbyteorder("="))
+    return Piece(values, missing if missing is not None and missing.any() else None)
+
+
+def readable_labels(column: Column) -> Column:
+    """A flat column whose pieces hold numbers that kernels read, or codes and plain labels."""
+    column = flattened(column)
+    return column if column.dtype in KERNEL_DTYPES else column.mapped(lambda piece: _as_labels(column.name, piece))
+
+
+def unify(arrays: Sequence[NDArray[Any]], where: str = "the labels are") -> tuple[NDArray[Any], list[NDArray[np.intp]]]:
+    """The sorted union of arrays of plain labels, and where in it each array's items are."""
+    filled = [array for array in arrays if array.size] or [arrays[0]]
+    kinds = {kind_of(array) for array in filled if array.size}
+    if len(kinds) > 1:
+        raise mixed_kinds(where, kinds)
+    if all(array.dtype.kind != "O" for array in filled):
+        joined = np.sort(np.concatenate(filled), kind="stable")  # each part is often sorted already
+        union = joined[np.concatenate([[True], joined[1:] != joined[:-1]])[: len(joined)]]
+        return union, [np.searchsorted(union, array) if array.size else np.empty(0, np.intp) for array in arrays]
+    lists = [array.tolist() for array in arrays]
+    try:
+        ordered = sorted(dict.fromkeys(itertools.chain(*lists)))
+    except TypeError:
+        raise InputError(f"Labels must be sortable, and {kinds.pop()} are not. Use integers or strings.") from None
+    places = dict(zip(ordered, itertools.count()))
+    indexes = [np.fromiter(map(places.__getitem__, items), np.intp, len(items)) for items in lists]
+    return np.fromiter(ordered, object, len(ordered)), indexes
+
+
+def recoded(codes: NDArray[Any], places: NDArray[Any]) -> NDArray[Any]:
+    """The codes after `unify` has moved their labels to `places`."""
+    return codes if np.array_equal(places, np.arange(len(places))) else places.astype(np.int32).take(codes)
+
+
+def sorted_codes(piece: Piece, argument: str) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The distinct labels of a checked piece in order, and each row's position among them."""
+    codes, _, names = coded(piece, argument)
+    assert names is not None
+    labels, (places,) = unify([names])
+    return labels, recoded(codes, places)
+
+
+def shared_codes(*pieces: Piece) -> tuple[NDArray[Any], list[NDArray[Any]]]:
+    """The sorted labels of checked pieces, and each row's position among them."""
+    own = [sorted_codes(piece, name) for piece, name in zip(pieces, ("y_true", "y_pred", "baseline"), strict=False)]
+    labels, places = unify([names for names, _ in own], "y_true and y_pred hold")
+    return labels, [recoded(codes, moved) for (_, codes), moved in zip(own, places, strict=True)]
+
+
+def kept_rows(labels: NDArray[Any], actual: NDArray[Any], ignore_label: Any) -> Any:
+    """An index of the rows whose actual label is not the ignored one."""
+    if ignore_label is not None and label_kind(ignore_label) != kind_of(labels):
+        raise mixed_kinds("ignore_label and the labels are", (label_kind(ignore_label), kind_of(labels)))
+    ignored = None if ignore_label is None else find(labels, ignore_label)
+    return slice(None) if ignored is None else actual != ignored
+
+
+def positions(chosen: NDArray[Any], *others: NDArray[Any]) -> list[NDArray[np.intp]]:
+    """Where in `chosen` the labels of each other array are, or -1."""
+    union, (own, *moved) = unify([chosen, *others], "labels= and the data hold")
+    position = np.full(len(union), -1)
+    position[own] = np.arange(len(chosen))
+    return [position[places] for places in moved]
+
+
+def find(labels: NDArray[Any], label: Any) -> int | None:
+    """The position of one plain label among others."""
+    if labels.size and label_kind(label) == kind_of(labels):
+        if labels.dtype.kind == "M":
+            matches = np.flatnonzero(labels == label)
+            return int(matches[0]) if matches.size else None
+        items = labels.tolist()
+        return items.index(label) if label in items else None
+    return None
+
+
+def as_label(value: Any, option: str) -> Any:
+    """An option that names one label, as a plain label; None stays None."""
+    if value is None or type(value) in (int, str, bool):
+        return value
+    value = value.item() if hasattr(value, "item") and np.size(value) == 1 and label_kind(value) != "dates" else value
+    if isinstance(value, list | tuple | set | dict | np.ndarray) or is_missing(value):
+        raise InputError(f"{option} must be one label, such as 1 or 'spam'. Got {value!r} instead.")
+    label = plain_labels(np.fromiter([value], object, 1), option)
+    return label[0] if label.dtype.kind == "M" else label.tolist()[0]
+
+
+def export_labels(labels: NDArray[Any]) -> dict[str, Any]:
+    """Plain labels as plain data, for pickles."""
+    return {
+        "dtype": labels.dtype.name,
+        "values": (labels.view(np.int64) if labels.dtype.kind == "M" else labels).tolist(),
+    }
+
+
+def restore_labels(stored: dict[str, Any]) -> NDArray[Any]:
+    return np.fromiter(stored["values"], stored["dtype"], len(stored["values"]))

@@ -1,0 +1,72 @@
+"""Read an argument as real numbers, with NaN for what is missing."""
+
+import decimal
+import numbers
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._kernels.lowlevel.arrays import READABLE
+from .column import Column, Piece, flattened
+from .containers import as_column
+
+KERNEL_DTYPES = frozenset(READABLE.values())  # a swapped byte order makes a different dtype
+NUMBER_TYPES = (numbers.Real, decimal.Decimal, np.bool_)
+_MISSING_TYPES = {"NoneType", "NAType", "NaTType", "MaskedConstant"}
+
+
+class InputError(ValueError, TypeError):
+    """An argument holds the wrong kind of thing."""
+
+
+def is_missing(item: Any) -> bool:
+    return type(item).__name__ in _MISSING_TYPES or bool(item != item)
+
+
+def _not_numbers(name: str, example: Any) -> InputError:
+    if isinstance(example, complex | np.complexfloating):
+        return InputError(f"Complex data not supported: {name} must hold real numbers. Pass its real part or modulus.")
+    what = "text" if isinstance(example, str | bytes) else f"{type(example).__name__} objects"
+    return InputError(f"{name} holds {what}, such as {example!r}, where numbers are needed. Convert it to float first.")
+
+
+def _objects_as_floats(name: str, values: NDArray[Any]) -> NDArray[Any]:
+    items = values.ravel().tolist()
+    if not all(issubclass(kind, NUMBER_TYPES) for kind in set(map(type, items))):
+        items = [np.nan if type(item).__name__ in _MISSING_TYPES else item for item in items]
+        for item in items:
+            if not isinstance(item, NUMBER_TYPES):
+                raise _not_numbers(name, item)
+    try:
+        return np.array(items, np.float64).reshape(values.shape)
+    except OverflowError:
+        raise ValueError(f"{name} holds an integer too large for float64. Rescale it.") from None
+
+
+def _as_numbers(name: str, piece: Piece) -> Piece:
+    values, missing = piece.decoded(), piece.missing
+    if missing is not None and not missing.any():
+        missing = None
+    if values.dtype.kind == "O":
+        values = _objects_as_floats(name, values if missing is None else np.where(missing, np.nan, values))
+    elif values.dtype.kind not in "biuf":
+        raise _not_numbers(name, values.flat[0] if values.dtype.kind in "mM" else values.item(0))
+    elif values.dtype not in KERNEL_DTYPES:
+        with np.errstate(over="ignore"):
+            values = values.astype(np.float64)
+    return Piece(values if missing is None else np.where(missing, np.nan, values))
+
+
+def readable_numbers(column: Column) -> Column:
+    if column.dtype in KERNEL_DTYPES:
+        return column
+    return column.mapped(lambda piece: _as_numbers(column.name, piece))
+
+
+def read_numbers(source: Any, name: str) -> Column:
+    """A column of shape (n,) or (n, k), for k of 2 or more."""
+    column = as_column(source, name)
+    if len(column.shape) > 2 or column.shape[1:] == (0,) != column.shape[:1]:
+        raise ValueError(f"{name} has shape {column.shape}. Reshape it to (rows,) or (rows, outputs).")
+    return readable_numbers(flattened(column) if column.shape[1:] == (1,) else column)

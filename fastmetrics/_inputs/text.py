@@ -1,0 +1,45 @@
+"""Turn strings, objects and widely spaced numbers into small integer codes."""
+
+import itertools
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._kernels import dictionary
+from .._kernels.dictionary import ENTRY_FIELDS, FIXED_WIDTH, ROW, Strings
+from .column import Piece
+
+_FEW = 2048  # the first try's table is small enough to stay in cache
+
+
+def encode_strings(strings: Strings, missing: NDArray[np.bool_] | None) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+    """Each row's code, and the kernel's entry for each code."""
+    codes = np.empty(strings.rows, np.int32)
+    capacity = min(_FEW, strings.rows)
+    while True:
+        slots = np.zeros(2 << max(capacity, min(4 * capacity, 4 * _FEW - 1)).bit_length(), np.int32)
+        entries = np.empty((capacity, ENTRY_FIELDS), np.int64)
+        distinct = dictionary.encode.call(strings, missing, codes, slots, entries)
+        if distinct >= 0:
+            return codes, entries[:distinct]
+        capacity = min(64 * capacity, strings.rows)
+
+
+def encode(piece: Piece) -> Piece:
+    """A one-dimensional piece of any dtype, as codes and names."""
+    values, missing, names = piece
+    if names is not None or not values.size:
+        return piece if names is not None else Piece(np.empty(0, np.int32), missing, values)
+    if values.dtype.kind in "OT":
+        # Both `map` and the dictionary run in C.
+        numbering: dict[Any, int] = defaultdict(itertools.count().__next__)
+        items = (values if missing is None else np.where(missing, None, values.astype(object))).tolist()
+        codes = np.fromiter(map(numbering.__getitem__, items), np.int32, len(items))
+        return Piece(codes, missing, np.fromiter(numbering, object, len(numbering)))
+    if values.strides[0] < 0:  # the kernel takes the last row for the end of readable memory
+        values = values.copy()
+    strings = Strings(FIXED_WIDTH, len(values), values.ctypes.data, 0, values.itemsize, values.strides[0])
+    codes, entries = encode_strings(strings, missing)
+    return Piece(codes, missing, values[entries[:, ROW]])

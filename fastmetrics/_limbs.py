@@ -1,0 +1,70 @@
+"""Arrays of exact numbers, as the kernels leave them: the last axis holds limbs of 32 bits."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._kernels.exact import entries
+from ._kernels.exact.limbs import DEPOSIT_LIMBS, LIMB_BITS
+
+
+class Limbs(NamedTuple):
+    digits: NDArray[np.int64]
+    first: int
+
+    @property
+    def end(self) -> int:
+        return int(self.first + self.digits.shape[-1])
+
+    def within(self, first: int, end: int) -> NDArray[np.int64]:
+        """The digits in a window that contains this one."""
+        digits = np.zeros((*self.digits.shape[:-1], end - first), np.int64)
+        if self.digits.size:
+            digits[..., self.first - first : self.end - first] = self.digits
+        return digits
+
+    def trimmed(self) -> "Limbs":
+        used = np.flatnonzero(self.digits.any(axis=tuple(range(self.digits.ndim - 1))))
+        low, high = (int(used[0]), int(used[-1]) + 1) if used.size else (0, 0)
+        return Limbs(self.digits[..., low:high], self.first + low)
+
+    def carried(self) -> "Limbs":
+        """The same numbers with each limb's spare bits free again."""
+        digits = self.within(self.first, self.end + 1)
+        carries = (digits[..., :-1] + (1 << LIMB_BITS - 1)) >> LIMB_BITS
+        digits[..., :-1] -= carries << LIMB_BITS
+        digits[..., 1:] += carries
+        return Limbs(digits, self.first).trimmed()
+
+    def rounded(self) -> NDArray[np.float64]:
+        """The nearest float64 to each of a row of numbers."""
+        floats = np.empty(len(self.digits))
+        entries.round_rows.call(np.ascontiguousarray(self.digits), self.first, floats)
+        return floats
+
+    def integers(self) -> tuple[NDArray[Any], int]:
+        """Python integers, and the power of two that divides them all to give the numbers."""
+        first = min(self.first, 0)
+        return self.digits.astype(object) @ _places(self.first - first, self.end - first), 1 << -LIMB_BITS * first
+
+
+@lru_cache(64)
+def _places(first: int, end: int) -> NDArray[Any]:
+    return np.array([1 << LIMB_BITS * limb for limb in range(first, end)], object)
+
+
+def covering(windows: Iterable[tuple[int, int]]) -> tuple[int, int]:
+    """The first and end limb of the least window that contains these."""
+    used = [(first, end) for first, end in windows if end > first] or [(0, 0)]
+    return min(first for first, _ in used), max(end for _, end in used)
+
+
+def window_for(weights: NDArray[Any]) -> tuple[int, int]:
+    """The window that deposits of these finite, non-negative numbers touch."""
+    greatest = weights.max(initial=0) or 1
+    least = weights.min(initial=greatest, where=weights > 0)
+    low, high = (max(int(np.frexp(float(weight))[1]) - 53, -1074) // LIMB_BITS for weight in (least, greatest))
+    return low, high + DEPOSIT_LIMBS

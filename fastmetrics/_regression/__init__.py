@@ -1,0 +1,1 @@
+"""Regression: a state of exact sums, and the report on it."""

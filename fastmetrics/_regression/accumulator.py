@@ -1,0 +1,68 @@
+"""Regression metrics of rows that come in chunks."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+from .._accumulator import Accumulator
+from .._inputs.arguments import value_rows
+from .report import RegressionReport
+from .request import parse_options, require_outputs
+from .state import Sums
+
+
+class RegressionAccumulator(Accumulator[Sums | None]):
+    """Takes the options of `fm.regression`, and gives its report for all the rows of any number of updates.
+
+    >>> from fastmetrics import RegressionAccumulator
+    >>> RegressionAccumulator().update([1, 2], [1, 4]).update([3], [2]).compute().mae
+    1.0
+    """
+
+    __module__ = "fastmetrics"  # the name that pickles hold
+
+    def __init__(
+        self,
+        *,
+        metrics: Iterable[str] | None = None,
+        n_features: int | None = None,
+        zero_actual: str = "inf",
+        nan_policy: str = "raise",
+    ) -> None:
+        self._request = parse_options(metrics, n_features, zero_actual, nan_policy)
+        super().__init__(
+            {
+                "metrics": ["n", *self._request.metrics],
+                "n_features": None if n_features is None else int(n_features),
+                "zero_actual": zero_actual,
+                "nan_policy": nan_policy,
+            }
+        )
+
+    def update(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Self:
+        """Add a chunk. If this raises, nothing was added."""
+        return self._add(y_true, y_pred, sample_weight, 0)
+
+    def compute(self) -> RegressionReport:
+        """The report on the rows so far. Updating may go on."""
+        return RegressionReport(self._request, self._state)
+
+    def _add(self, y_true: Any, y_pred: Any, sample_weight: Any, first_row: int) -> Self:
+        rows = value_rows(y_true, y_pred, sample_weight, first_row)
+        with self._lock:
+            self._state = self._request.add(self._state, rows)
+        return self
+
+    def _empty(self) -> Sums | None:
+        return None
+
+    def _combined(self, ours: Sums | None, theirs: Sums | None) -> Sums | None:
+        if ours is None or theirs is None:
+            return ours or theirs
+        require_outputs(len(ours.table), len(theirs.table))
+        return ours.plus(theirs)
+
+    def _export(self, state: Sums | None) -> Any:
+        return state and state.export()
+
+    def _restore(self, exported: Any) -> Sums | None:
+        return exported and Sums.restore(exported)  # type: ignore[no-any-return]

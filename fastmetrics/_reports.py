@@ -1,0 +1,145 @@
+"""The three functions that give a whole report."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from . import _dask
+from ._classification.accumulator import ClassificationAccumulator
+from ._classification.counter import Counter
+from ._classification.options import check_zero_division
+from ._classification.options import parse_options as classification_options
+from ._classification.report import ClassificationReport
+from ._inputs.arguments import label_rows, score_rows, value_rows
+from ._inputs.labels import as_label
+from ._inputs.rows import omits_missing
+from ._regression.accumulator import RegressionAccumulator
+from ._regression.report import RegressionReport
+from ._regression.request import parse_options as regression_options
+from ._scores.ranking import Ranking
+from ._scores.thresholds import ThresholdReport, positive_rows, weighty_rows
+
+
+def regression(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    sample_weight: Any = None,
+    metrics: Iterable[str] | None = None,
+    n_features: int | None = None,
+    zero_actual: str = "inf",
+    nan_policy: str = "raise",
+) -> RegressionReport:
+    """Every regression metric, from one pass over the data.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n,) or (n, outputs)
+        Actual and predicted values, paired by position. Dask collections are reduced on the active scheduler.
+    sample_weight : array-like of shape (n,), optional
+        Weights of zero or more. A row of weight 0 counts as absent.
+    metrics : names, optional
+        Compute only these.
+    n_features : int, optional
+        The number of the model's features, which `adjusted_r2` needs.
+    zero_actual : {"inf", "skip"}
+        Whether a miss where `y_true` is 0 makes `mape` and `rmspe` infinite, or they leave all such rows out.
+    nan_policy : {"raise", "omit"}
+        Whether a missing value is an error, or drops its row.
+
+    Examples
+    --------
+    >>> r = regression([0, 2, 4], [1, 2, 3], sample_weight=[1, 1, 2])
+    >>> r.mae, r["max_error"]
+    (0.75, 1.0)
+    """
+    if _dask.holds_any(y_true, y_pred, sample_weight):
+        empty = RegressionAccumulator(
+            metrics=metrics, n_features=n_features, zero_actual=zero_actual, nan_policy=nan_policy
+        )
+        return _dask.accumulate(empty, y_true, y_pred, sample_weight).compute()
+    request = regression_options(metrics, n_features, zero_actual, nan_policy)
+    return RegressionReport(request, request.add(None, value_rows(y_true, y_pred, sample_weight)))
+
+
+def classification(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    labels: Any = None,
+    pos_label: Any = None,
+    sample_weight: Any = None,
+    ignore_label: Any = None,
+    zero_division: float | str = "warn",
+    nan_policy: str = "raise",
+) -> ClassificationReport:
+    """The confusion matrix and every score derived from it, from one pass over the data.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of one shape, of any rank
+        Actual and predicted labels; each element is a row. Dask collections are reduced on the active scheduler.
+    labels : array-like, optional
+        The classes to show and average, in this order. Other rows still count as hits or misses.
+    pos_label : label, optional
+        The class whose scores have the plain names. It is 1 where the labels lie in {0, 1} or {-1, 1}.
+    sample_weight : array-like, optional
+        A weight of zero or more for each row. A row of weight 0 counts as absent.
+    ignore_label : label, optional
+        Drop the rows whose actual label this is.
+    zero_division : {"warn", 0, 1, np.nan}
+        What a score of 0/0 gives. "warn" gives 0, and warns when the score is read.
+    nan_policy : {"raise", "omit"}
+        Whether a missing value is an error, or drops its row.
+
+    Examples
+    --------
+    >>> c = classification(["cat", "dog", "dog", "cat"], ["cat", "dog", "cat", "cat"], pos_label="dog")
+    >>> c.matrix.tolist(), c.recall, c.macro.recall
+    ([[2, 0], [1, 1]], 0.5, 0.75)
+    """
+    options = classification_options(labels, pos_label, ignore_label, zero_division, nan_policy)
+    if _dask.holds_any(y_true, y_pred, sample_weight):
+        return _dask.accumulate(
+            ClassificationAccumulator(**options.as_keywords()), y_true, y_pred, sample_weight
+        ).compute()
+    counter = Counter(options.counting(with_matrix=True)).add(label_rows(y_true, y_pred, sample_weight))
+    return ClassificationReport(counter, options)
+
+
+def thresholds(
+    y_true: Any,
+    y_score: Any,
+    *,
+    pos_label: Any = None,
+    sample_weight: Any = None,
+    zero_division: float | str = "warn",
+    nan_policy: str = "raise",
+) -> ThresholdReport:
+    """The confusion matrix and every score at every threshold, from one sort.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        Labels. Every class but `pos_label` is negative.
+    y_score : array-like of shape (n,)
+        Probabilities or any other scores; higher means more likely positive.
+    pos_label, sample_weight, zero_division, nan_policy
+        As in `classification`, except that 0/0 in a curve does not warn.
+
+    Examples
+    --------
+    >>> t = thresholds([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8])
+    >>> t.roc_auc, t.best("f1")
+    (0.75, (0.4, 0.8))
+    """
+    check_zero_division(zero_division)
+    rows = score_rows(y_true, y_score, sample_weight)
+    actual, scores, weights = weighty_rows(rows, omits_missing(nan_policy))
+    if scores.values.ndim > 1:
+        raise ValueError(
+            f"y_score has shape {scores.values.shape}. Pass the positive class's column, such as y_score[:, 1]."
+        )
+    ranking = Ranking(
+        positive_rows(actual, as_label(pos_label, "pos_label")), scores.values, weights and weights.values
+    )
+    return ThresholdReport(ranking, zero_division)

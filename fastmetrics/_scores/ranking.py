@@ -1,0 +1,173 @@
+"""Scores sorted within each of two classes, and the counts and areas that one sweep down them gives."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._classification.formulas import Counts, require_light
+from .._inputs.column import Piece
+from .._inputs.labels import find, unify
+from .._kernels.classification import sweep
+from .._regression.totals import ascending_order, exact_sum, running_totals
+from .._threads import each, get_num_threads
+
+_CHUNK = 2**14  # thresholds at a time; formulas on them stay in cache
+_WORTH_THREADS = 50_000
+
+
+class Steps(NamedTuple):
+    """Thresholds from the highest down, and how many positive and negative rows reach each."""
+
+    thresholds: NDArray[np.float64]
+    positives: NDArray[np.int64]
+    negatives: NDArray[np.int64]
+
+
+def rows_with(piece: Piece, label: Any) -> NDArray[np.bool_]:
+    """Which rows of a checked piece of labels have this label."""
+    if piece.names is not None:
+        distinct, (places,) = unify([piece.names])
+        return np.asarray(places == find(distinct, label)).take(piece.values)
+    if piece.values.dtype.kind == "b":
+        return piece.values if label == 1 else ~piece.values if label == 0 else np.zeros(len(piece.values), bool)
+    exact = np.float64(label) if piece.values.dtype.kind == "f" and isinstance(label, int) else label
+    return np.asarray(piece.values == exact)
+
+
+class _Side:
+    """One class's scores in ascending order, and their weights."""
+
+    def __init__(self, scores: NDArray[np.float64], weights: NDArray[np.float64] | None) -> None:
+        self.scores, self.weights, self.total = scores, weights, len(scores)
+        if weights is not None:
+            order = ascending_order(scores)
+            self.scores, self.weights = scores[order], weights[order]
+            self._from_top = running_totals(self.weights[::-1])
+            self.total = self._from_top[-1].item()
+
+    @cached_property
+    def _from_bottom(self) -> NDArray[np.float64]:
+        assert self.weights is not None
+        return running_totals(self.weights)
+
+    def above(self, rows: NDArray[np.int64]) -> NDArray[Any]:
+        """The weight of the top `rows` rows."""
+        return rows if self.weights is None else self._from_top[rows]
+
+    def below(self, rows: NDArray[np.int64]) -> NDArray[Any]:
+        """The weight of all but the top `rows` rows."""
+        return len(self.scores) - rows if self.weights is None else self._from_bottom[len(self.scores) - rows]
+
+    def exact_from_top(self, unit_bits: int) -> NDArray[Any]:
+        """The running totals as integers, in units of 2**-unit_bits."""
+        assert self.weights is not None
+        ratios = map(float.as_integer_ratio, self.weights[::-1].tolist())
+        terms = ((top << unit_bits) // bottom for top, bottom in ratios)
+        return np.fromiter(itertools.accumulate(terms, initial=0), object, len(self.weights) + 1)
+
+
+class Ranking:
+    """Built from checked rows. A row counts as positive where its score is at least the threshold."""
+
+    def __init__(self, is_positive: NDArray[np.bool_], scores: NDArray[Any], weights: NDArray[Any] | None) -> None:
+        if weights is not None and not weights.all():
+            kept = weights > 0
+            is_positive, scores, weights = is_positive[kept], scores[kept], weights[kept]
+        is_positive = np.ascontiguousarray(is_positive)
+
+        def by_class(values: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+            out = np.empty(len(values))
+            front = sweep.separate.call(is_positive, values, out)
+            return out[:front], out[front:]
+
+        self.n, self.weighted = len(scores), weights is not None
+        sides = list(zip(by_class(scores), (None, None) if weights is None else by_class(weights), strict=True))
+        run = each if self.n > _WORTH_THREADS else map
+        if weights is None:
+            list(run(np.ndarray.sort, [part for side, _ in sides for part in _sortable_parts(side, self.n)]))
+        self.positive, self.negative = (
+            run(lambda side: _Side(*side), sides) if self.weighted else (_Side(*side) for side in sides)
+        )
+        require_light(float(self.positive.total + self.negative.total))
+
+    def steps(self) -> Iterator[Steps]:
+        """Every distinct score, a chunk at a time."""
+        tp = fp = 0
+        while tp + fp < self.n:
+            size = min(_CHUNK, self.n - tp - fp)
+            chunk = np.empty(size), np.empty(size, np.int64), np.empty(size, np.int64)
+            written = sweep.descend.call(self.positive.scores, self.negative.scores, tp, fp, *chunk)
+            tp, fp = chunk[1].item(written - 1), chunk[2].item(written - 1)
+            yield Steps(*(array[:written] for array in chunk))
+
+    @cached_property
+    def all_steps(self) -> Steps:
+        return Steps(*map(np.concatenate, zip(*self.steps(), strict=True)))
+
+    def count(self, name: str, steps: Steps) -> NDArray[Any]:
+        """One of the positive class's counts at each step, rounded once."""
+        if name == "support":
+            return np.full(len(steps.thresholds), self.positive.total)
+        side, rows = (self.positive, steps.positives) if name in ("tp", "fn") else (self.negative, steps.negatives)
+        return side.above(rows) if name in ("tp", "fp") else side.below(rows)
+
+    @cached_property
+    def _exact_totals(self) -> tuple[NDArray[Any], NDArray[Any], int]:
+        sides = self.positive, self.negative
+        least = min(side.weights.min(initial=1.0) for side in sides if side.weights is not None)
+        bits = 53 - math.frexp(least)[1]
+        return sides[0].exact_from_top(bits), sides[1].exact_from_top(bits), 1 << bits
+
+    def both_classes(self, steps: Steps) -> Counts:
+        """The exact counts of the negative and the positive class at each step."""
+        tp, fp, unit = steps.positives, steps.negatives, None
+        positives, negatives = len(self.positive.scores), len(self.negative.scores)
+        if self.weighted:
+            above_positive, above_negative, unit = self._exact_totals
+            tp, fp, positives, negatives = (
+                above_positive[tp],
+                above_negative[fp],
+                above_positive[-1],
+                above_negative[-1],
+            )
+        fn, tn = positives - tp, negatives - fp
+        return Counts(np.stack([tn, tp]), np.stack([fn, fp]), np.stack([fp, fn]), positives + negatives, unit)
+
+    def _rises(self) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
+        """tp and fp a chunk at a time, each after its last value in the chunk before."""
+        tp = fp = np.zeros(1, np.int64)
+        for steps in self.steps():
+            tp = np.concatenate([tp[-1:], self.positive.above(steps.positives)], dtype=np.float64)
+            fp = np.concatenate([fp[-1:], self.negative.above(steps.negatives)], dtype=np.float64)
+            yield tp, fp
+
+    def roc_auc(self) -> float:
+        """NaN unless both classes occur."""
+        if not (self.positive.total and self.negative.total):
+            return math.nan
+        # Scaling each class by a power of two changes no bits, and keeps any weights from underflowing.
+        (positives, up), (negatives, across) = math.frexp(self.positive.total), math.frexp(self.negative.total)
+        areas = (np.ldexp(np.diff(fp), -across) * np.ldexp(tp[1:] + tp[:-1], -up) for tp, fp in self._rises())
+        return exact_sum(areas) / (2 * positives * negatives)
+
+    def average_precision(self) -> float:
+        """NaN without positives."""
+        if not self.positive.total:
+            return math.nan
+        positives, up = math.frexp(self.positive.total)
+        return (
+            exact_sum(np.ldexp(np.diff(tp), -up) * (tp[1:] / (tp[1:] + fp[1:])) for tp, fp in self._rises()) / positives
+        )
+
+
+def _sortable_parts(values: NDArray[np.float64], n: int) -> list[NDArray[np.float64]]:
+    """Halve a class that holds most of the rows around its median, so that two threads can sort it."""
+    if n > 4 * _WORTH_THREADS and len(values) > 0.8 * n and get_num_threads() > 1:
+        values.partition(len(values) // 2)
+        return [values[: len(values) // 2], values[len(values) // 2 :]]
+    return [values]
