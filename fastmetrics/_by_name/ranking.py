@@ -1,0 +1,59 @@
+"""The rules for whatever ranks models: a meaningless number must not win."""
+
+from typing import Any
+
+import numpy as np
+
+from .._classification.scores import ABSENT_CLASS, DIVIDED_BY_ZERO
+from .._errors import warn
+from .._inputs.rows import Rows, missing_rows
+from .._regression.causes import RESCALE, ZERO_ACTUAL
+from .families import Family, Outcome, ValueMetrics
+
+_PERCENTAGES = ("mape", "mape_percent", "rmspe")
+_NEEDS_ACTUAL = {"recall": "positive", "fnr": "positive", "specificity": "negative", "fpr": "negative"}
+
+
+def _refusal(metric: str, cause: str) -> ValueError:
+    return ValueError(f"Cannot rank by {metric}: {cause}.")
+
+
+def check_actuals(family: Family, rows: Rows) -> None:
+    """Refuse a zero actual, even for a model that happens to predict it exactly."""
+    percentage = next((name for name in family.names if name in _PERCENTAGES), None)
+    if isinstance(family, ValueMetrics) and percentage and not family.skips_zero_actuals:
+        for span in rows.spans(1.0):
+            y, _, w = rows.read(span)[:3]
+            if ((y.values == 0).T & (w is None or w.values > 0)).any():
+                raise _refusal(percentage, ZERO_ACTUAL)
+
+
+def check_predictions(family: Family, rows: Rows) -> None:
+    """Refuse missing predictions under nan_policy="omit" too: a model could win by skipping the hard rows."""
+    for span in rows.spans(1.0) if family.omit_missing else ():
+        y, p = rows.read(span)[:2]
+        skipped = missing_rows(p) & ~missing_rows(y)
+        if skipped.any():
+            raise ValueError(
+                f"y_pred has a missing value (NaN) in row {span[0] + int(skipped.argmax())}. Models are ranked on the same rows, "
+                'so nan_policy="omit" drops only missing actuals. Fill the prediction, or drop the row for every model.'
+            )
+
+
+def rankable(metric: str, outcome: Outcome) -> Any:
+    """The value, if it can be ranked."""
+    value, cause = outcome
+    if cause is DIVIDED_BY_ZERO and metric in _NEEDS_ACTUAL:
+        raise _refusal(metric, f"y_true has no {_NEEDS_ACTUAL[metric]} rows")
+    overflowed = cause is not None and cause.startswith(RESCALE)  # an infinite error rightly loses
+    if np.isnan(value).any() or (np.isinf(value).any() and not overflowed):
+        raise _refusal(metric, cause or f"it is 0/0, or {ABSENT_CLASS}")
+    if cause:
+        warn(f"{metric} is undefined: {cause}.")
+    return value
+
+
+def ranked_values(family: Family, rows: Rows) -> dict[str, Any]:
+    check_actuals(family, rows)
+    check_predictions(family, rows)
+    return {name: rankable(name, outcome) for name, outcome in family.evaluate(rows).items()}

@@ -1,0 +1,133 @@
+"""One metric of one model, or of many."""
+
+import math
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._classification.formulas import RATIOS
+from .._classification.quick import quick_score
+from .._errors import warn
+from .._inputs.containers import as_column, frame_columns
+from .._inputs.numbers import KERNEL_DTYPES
+from .._inputs.rows import WORTH_THREADS, Rows
+from .._kernels.classification.entries import ACCURACY
+from .._kernels.regression import entries
+from .._regression.request import REPORTED, request_for
+from .._regression.state import Sums
+from .._threads import each, get_num_threads
+from .families import Family, ValueMetrics, family_for
+from .ranking import check_actuals, check_predictions, rankable
+
+ShortCut = Callable[[Any, Any, Any], float]
+_BATCH = 16  # candidates to a kernel call
+
+
+@lru_cache(256)
+def _short_cut(metric: str) -> ShortCut:
+    """One kernel call for small plain arrays under the default options. It gives NaN for anything else."""
+    if metric in REPORTED and metric != "adjusted_r2":
+        number, plan, most_rows = request_for((metric,)).kernel_arguments
+        return lambda y, p, w: entries.score.call(y, p, w, number, plan, 0.0, most_rows)
+    if metric in RATIOS or metric == "accuracy":
+        ratio, beta = RATIOS.get(metric, (ACCURACY, 0.0))
+        # The true negative rates of a class that never occurs are left to the general path.
+        if metric not in ("specificity", "npv", "fpr"):
+            return lambda y, p, w: value if (value := quick_score(y, p, w, ratio, beta)) >= 0 else math.nan
+    return lambda y, p, w: math.nan
+
+
+def score(y_true: Any, y_pred: Any, metric: str, *, sample_weight: Any = None, **options: Any) -> Any:
+    """One metric by name, with the options of `regression` or `classification`.
+
+    `y_pred` holds values or labels; or, for `roc_auc`, `average_precision`, `log_loss` and `brier`, the scores of
+    `pos_label`, or a column for each class.
+
+    >>> score(["a", "b", "b"], ["a", "b", "a"], "recall", pos_label="b")
+    0.5
+    """
+    if not options and type(metric) is str:
+        value = _short_cut(metric)(y_true, y_pred, sample_weight)
+        if value - value == 0:
+            return value
+    family = family_for(metric, options)
+    value, cause = family.evaluate(family.rows(y_true, y_pred, sample_weight))[metric]
+    if cause:
+        warn(f"{metric} is undefined: {cause}.")
+    return value
+
+
+def _batched(family: ValueMetrics, rows: Rows, matrix: NDArray[Any]) -> NDArray[np.float64]:
+    """Score the rows of a matrix as if they were outputs. NaN leaves a candidate to the general path."""
+    y, _, w = rows.whole(omit=False)
+    request = family.request
+
+    def evaluate(first: int) -> NDArray[np.float64]:
+        values = np.full(len(matrix[first : first + step]), np.nan)
+        for start in range(0, len(values), _BATCH):
+            batch = matrix[first : first + step][start : start + _BATCH].T
+            sums = Sums.empty(batch.shape[1], request.plan).filled(y.values, batch, w and w.values, request.plan, 0.0)
+            if sums is not None and sums.counts()[0]:
+                values[start : start + _BATCH] = sums.evaluate(request.numbers, request.plan, request.n_features)[:, 0]
+        return values
+
+    worth_threads = matrix.size * request.row_cost > 2 * WORTH_THREADS
+    step = min(-(-len(matrix) // get_num_threads()), 4 * _BATCH) if worth_threads else len(matrix)
+    return np.concatenate(each(evaluate, range(0, len(matrix), step)))
+
+
+def _one_of_many(family: Family, metric: str, name: Any, y_true: Any, y_pred: Any, sample_weight: Any) -> Any:
+    try:
+        rows = family.rows(y_true, y_pred, sample_weight)
+        check_predictions(family, rows)
+        return rankable(metric, family.evaluate(rows)[metric])
+    except (ValueError, TypeError) as error:
+        raise type(error)(f"Candidate {name!r}: {error}") from None
+
+
+def score_many(y_true: Any, candidates: Any, metric: str, *, sample_weight: Any = None, **options: Any) -> Any:
+    """One metric for each of several models' predictions, each exactly as `score` gives it.
+
+    `candidates` is a sequence of arrays or an (m, n) array, which gives an array; or a mapping or data frame of
+    models, which gives a dict. A value that could not be ranked is an error.
+
+    >>> score_many([1, 2], {"good": [1, 2], "bad": [3, 4]}, "mae")
+    {'good': 0.0, 'bad': 2.0}
+    """
+    family = family_for(metric, options)
+    named = candidates if isinstance(candidates, Mapping) else frame_columns(candidates)
+    if named is None and not hasattr(candidates, "shape"):
+        candidates = list(candidates)
+    models = candidates if named is None else list(named.values())
+    if not len(models) or np.isscalar(models[0]) or getattr(models[0], "ndim", 1) == 0:
+        raise ValueError("candidates must hold one or more arrays of predictions. For a single model, use fm.score.")
+    y_true, sample_weight = _converted_once(y_true, "y_true"), _converted_once(sample_weight, "sample_weight")
+    first = family.rows(y_true, models[0], sample_weight)
+    check_actuals(family, first)
+
+    values: Any = np.full(len(models), np.nan)
+    plain = type(models) is np.ndarray and models.ndim == 2 and models.dtype in KERNEL_DTYPES
+    if isinstance(family, ValueMetrics) and plain and not family.omit_missing and first.n < 2**18:
+        values = _batched(family, first, models)
+    elif not options:
+        short_cut = _short_cut(metric)
+        values = np.array([short_cut(y_true, model, sample_weight) for model in models])
+    names, unsettled = (
+        range(len(models)) if named is None else list(named),
+        np.flatnonzero(~np.isfinite(values)).tolist(),
+    )
+    if unsettled:
+        values = values.tolist()
+        for index in unsettled:
+            values[index] = _one_of_many(family, metric, names[index], y_true, models[index], sample_weight)
+    return (
+        np.asarray(values) if named is None else dict(zip(names, values if unsettled else values.tolist(), strict=True))
+    )
+
+
+def _converted_once(source: Any, name: str) -> Any:
+    array = None if source is None else as_column(source, name).array
+    return source if array is None else array

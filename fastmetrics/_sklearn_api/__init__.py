@@ -1,0 +1,1 @@
+"""scikit-learn's names and conventions, as thin callers of the states and formulas."""

@@ -1,0 +1,165 @@
+"""scikit-learn's ROC AUC and average precision, for two classes, several, or multilabel indicators."""
+
+import itertools
+import numbers
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._classification.counter import distinct_labels
+from .._classification.formulas import mean
+from .._classification.options import check_pos_label, read_label_list
+from .._errors import require, require_choice, warn
+from .._inputs.arguments import read_weights, require_same_shape, score_rows
+from .._inputs.column import from_piece
+from .._inputs.containers import as_column
+from .._inputs.labels import as_label, unify
+from .._inputs.numbers import read_numbers
+from .._inputs.rows import LABELS, NUMBERS, WEIGHTS, Rows
+from .._regression.totals import exact_sum
+from .._scores.probabilities import class_places
+from .._scores.ranking import Ranking, rows_with
+from .curves import auc, checked_ranking, roc_points, warn_of_no_positives
+from .targets import indicator_piece, is_multilabel
+
+Area = Callable[[Ranking], float]
+_AVERAGES = ("micro", "macro", "samples", "weighted", None)
+
+
+def _roc_area(ranking: Ranking, max_fpr: float | None = None) -> float:
+    if not (ranking.positive.total and ranking.negative.total):
+        warn("Only one class is present in y_true. ROC AUC score is not defined in that case.")
+        return np.nan
+    if max_fpr is None or max_fpr == 1:
+        return ranking.roc_auc()
+    fpr, tpr, _ = roc_points(ranking, drop_intermediate=False)
+    stop = np.searchsorted(fpr, max_fpr, "right")
+    at_limit = np.interp(max_fpr, fpr[stop - 1 : stop + 1], tpr[stop - 1 : stop + 1])
+    partial, chance = auc(np.append(fpr[:stop], max_fpr), np.append(tpr[:stop], at_limit)), max_fpr**2 / 2
+    return (1 + (partial - chance) / (max_fpr - chance)) / 2  # McClish's correction: chance scores 1/2
+
+
+def _precision_area(ranking: Ranking) -> float:
+    if not ranking.positive.total:
+        warn_of_no_positives()
+        return 0.0
+    return ranking.average_precision()
+
+
+def _averaged(
+    area: Area, truth: NDArray[np.bool_], scores: NDArray[Any], weights: NDArray[Any] | None, average: str | None
+) -> Any:
+    """The area for each column of indicators, averaged."""
+    if average == "micro":
+        return area(
+            checked_ranking(truth.ravel(), scores.ravel(), None if weights is None else weights.repeat(truth.shape[1]))
+        )
+    if average == "samples":
+        values, shares = np.array([area(Ranking(*row, None)) for row in zip(truth, scores, strict=True)]), weights
+    else:
+        values = np.array([area(checked_ranking(*column, weights)) for column in zip(truth.T, scores.T, strict=True)])
+        shares = None
+        if average == "weighted":
+            shares = (
+                truth.sum(axis=0) if weights is None else np.array([exact_sum([weights[column]]) for column in truth.T])
+            )
+    if average is None:
+        return values
+    if shares is not None:
+        values, shares = values[shares > 0], shares[shares > 0]
+    return 0.0 if not len(values) else np.nan if np.isnan(values).any() else float(mean(values, shares))
+
+
+def _multilabel(area: Area, y_true: Any, y_score: Any, sample_weight: Any, average: str | None) -> Any:
+    actual, scored = as_column(y_true, "y_true"), read_numbers(y_score, "y_score")
+    require_same_shape(actual, scored)
+    scores, weights = Rows([scored, read_weights(sample_weight)], [NUMBERS, WEIGHTS]).whole(omit=False)
+    truth = np.concatenate([indicator_piece(actual, span) for span in Rows([actual], [LABELS]).spans(1.0)])
+    return _averaged(area, truth.view(bool), scores.values, weights and weights.values, average)
+
+
+def _one_hot(places: NDArray[Any], scores: NDArray[Any], classes: int) -> NDArray[np.bool_]:
+    if scores.shape[1:] != (classes,):
+        raise ValueError(
+            f"`y_score` needs to be of shape `(n_samples, n_classes)`, with a column for each of the {classes} classes "
+            f"of y_true or labels=. Got `y_score.shape={scores.shape}`."
+        )
+    return np.asarray(places == np.arange(classes)[:, None]).T
+
+
+def _one_vs_one(truth: NDArray[np.bool_], scores: NDArray[Any], weighted: bool) -> float:
+    values, sizes = [], []
+    for a, b in itertools.combinations(np.flatnonzero(truth.any(axis=0)), 2):
+        either = truth[:, a] | truth[:, b]
+        values.append(sum(Ranking(truth[either, side], scores[either, side], None).roc_auc() for side in (a, b)) / 2)
+        sizes.append(np.count_nonzero(either))
+    return float(mean(np.array(values), np.array(sizes) if weighted else None))
+
+
+def roc_auc_score(
+    y_true: Any,
+    y_score: Any,
+    *,
+    average: str | None = "macro",
+    sample_weight: Any = None,
+    max_fpr: float | None = None,
+    multi_class: str = "raise",
+    labels: Any = None,
+) -> Any:
+    """The area under the ROC curve. Of two classes, the greater label is the positive one."""
+    require_choice("average", average, _AVERAGES)
+    require_choice("multi_class", multi_class, ("raise", "ovr", "ovo"))
+    require(
+        max_fpr is None or (isinstance(max_fpr, numbers.Real) and 0 < max_fpr <= 1),
+        "max_fpr",
+        max_fpr,
+        "above 0 and at most 1, or None",
+    )
+    if is_multilabel(as_column(y_true, "y_true")):
+        return _multilabel(lambda ranking: _roc_area(ranking, max_fpr), y_true, y_score, sample_weight, average)
+    actual, scored, weighed = score_rows(y_true, y_score, sample_weight).whole(omit=False)
+    classes, scores, weights = distinct_labels(from_piece("y_true", actual)), scored.values, weighed and weighed.values
+    if len(classes) <= 2 and scores.shape[1:] <= (2,):
+        return _roc_area(checked_ranking(rows_with(actual, classes[-1]), scores, weights), max_fpr)
+
+    if max_fpr not in (None, 1):
+        raise ValueError(f"Partial AUC computation not available in multiclass setting. Leave out max_fpr={max_fpr}.")
+    if multi_class == "raise":
+        raise ValueError("multi_class must be in ('ovo', 'ovr') when there are more than two classes.")
+    if multi_class == "ovo" and average is None:
+        raise NotImplementedError("average=None is not implemented for multi_class='ovo'.")
+    require_choice("average", average, ("macro", "weighted", None, *["micro"] * (multi_class == "ovr")))
+    if multi_class == "ovo" and weights is not None:
+        raise ValueError("sample_weight is not supported for multiclass one-vs-one ROC AUC. Use multi_class='ovr'.")
+    if labels is not None:
+        classes = read_label_list(labels)
+        require(np.array_equal(classes, unify([classes])[0]), "labels", labels, "ordered")
+    truth = _one_hot(class_places(actual, classes), scores, len(classes))
+    if not np.allclose(1, scores @ np.ones(len(classes))):
+        raise ValueError("Target scores need to be probabilities for multiclass roc_auc: each row must add up to 1.")
+    if multi_class == "ovo":
+        return _one_vs_one(truth, scores, average == "weighted")
+    return _averaged(_roc_area, truth, scores, weights, average)
+
+
+def average_precision_score(
+    y_true: Any, y_score: Any, *, average: str | None = "macro", pos_label: Any = 1, sample_weight: Any = None
+) -> Any:
+    """The mean of the precision at each threshold, weighted by the rise in recall there."""
+    require_choice("average", average, _AVERAGES)
+    pos_label = as_label(pos_label, "pos_label")
+    require(pos_label is not None, "pos_label", pos_label, "a label")
+    if is_multilabel(as_column(y_true, "y_true")):
+        require(pos_label == 1, "pos_label", pos_label, "1 for multilabel-indicator y_true")
+        return _multilabel(_precision_area, y_true, y_score, sample_weight, average)
+    actual, scored, weighed = score_rows(y_true, y_score, sample_weight).whole(omit=False)
+    classes, scores, weights = distinct_labels(from_piece("y_true", actual)), scored.values, weighed and weighed.values
+    if len(classes) <= 2:
+        check_pos_label(pos_label, classes)
+        return _precision_area(checked_ranking(rows_with(actual, pos_label), scores, weights))
+    require(pos_label == 1, "pos_label", pos_label, "1 for multiclass y_true")
+    return _averaged(
+        _precision_area, _one_hot(class_places(actual, classes), scores, len(classes)), scores, weights, average
+    )

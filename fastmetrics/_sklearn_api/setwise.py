@@ -1,0 +1,233 @@
+"""scikit-learn's scores of each class against the rest, with their averages."""
+
+from typing import Any
+
+import numpy as np
+
+from .._classification.formulas import RATIOS, Counts, Ratio, Score, mean
+from .._classification.options import Options, check_beta, check_pos_label, check_zero_division, read_label_list
+from .._classification.quick import quick_score
+from .._classification.scores import Scores, Tally
+from .._errors import require, require_choice, require_flag, warn
+from .._inputs.labels import as_label
+from .._inputs.rows import Rows
+from .._kernels.classification.ratios import FBETA, JACCARD, PRECISION, RECALL
+from .targets import Indicators, count_labels, read_targets
+
+_AVERAGES = (None, "binary", "micro", "macro", "weighted", "samples")
+_LACKING = {"precision": "predicted", "recall": "true", "f-score": "true nor predicted", "jaccard": "true or predicted"}
+
+
+class Setwise:
+    """The counts of one call, from which several ratios and averages may be read."""
+
+    def __init__(self, y_true: Any, y_pred: Any, labels: Any, sample_weight: Any, zero_division: Any = "warn") -> None:
+        check_zero_division(zero_division)
+        labels = None if labels is None else read_label_list(labels, repeats=True)
+        self.targets = read_targets(y_true, y_pred, sample_weight, labels)
+        self._options = Options(labels, zero_division=zero_division)
+        if isinstance(self.targets, Rows):
+            self.tally = Tally.of(count_labels(self.targets))
+
+    @property
+    def scores(self) -> Scores:
+        if isinstance(self.targets, Rows):
+            return Scores(self.tally, self._options, absent_classes_count=True)
+        tally = Tally(self.targets.labels, self.targets.by_label, self.targets.n)
+        return Scores(tally, self._options._replace(labels=None), absent_classes_count=True)
+
+    @property
+    def by_row(self) -> Counts:
+        if isinstance(self.targets, Rows):
+            raise ValueError("Samplewise metrics are not available outside of multilabel classification.")
+        return self.targets.by_row
+
+    def support(self) -> Any:
+        support = self.scores.shown.count("support")
+        # scikit-learn's counts turn to floats when there is no hit, which shows in its report.
+        return support.astype(float) if isinstance(self.targets, Rows) and not self.tally.counts.tp.any() else support
+
+    def positive(self, pos_label: Any) -> Counts:
+        if isinstance(self.targets, Indicators) or len(self.tally.labels) > 2:
+            kind = "multilabel-indicator" if isinstance(self.targets, Indicators) else "multiclass"
+            raise ValueError(f"Target is {kind} but average='binary'. Choose another average, such as 'macro' or None.")
+        label = as_label(pos_label, "pos_label")
+        check_pos_label(np.nan if label is None else label, self.tally.labels)
+        return Scores(self.tally, Options()).of_label(label)
+
+    def ratios(
+        self, wanted: dict[str, Ratio], average: str | None, pos_label: Any = 1, warn_for: Any = tuple(_LACKING)
+    ) -> list[Any]:
+        require_choice("average", average, _AVERAGES)
+        if average != "binary" and pos_label not in (None, 1):
+            warn(
+                f"Note that pos_label (set to {pos_label!r}) is ignored when average != 'binary' (got {average!r}). Use labels=[pos_label].",
+                UserWarning,
+            )
+        fill = self._options.fill
+        if average == "binary":
+            counts = self.positive(pos_label)
+            results = [counts.ratio(ratio, fill) for ratio in wanted.values()]
+        elif average == "samples":
+            by_row = (self.by_row.ratio(ratio, fill) for ratio in wanted.values())
+            results = [Score(mean(value, self.targets.weights), filled) for value, filled in by_row]  # type: ignore[union-attr]
+        else:
+            scores = self.scores
+            results = [
+                scores.average(ratio, average) if average else scores.shown.ratio(ratio, fill)
+                for ratio in wanted.values()
+            ]
+        for name, (_, filled) in zip(wanted, results, strict=True):
+            if self._options.zero_division == "warn" and name in warn_for and np.count_nonzero(filled):
+                place, lack = ("samples", "labels") if average == "samples" else ("labels", "samples")
+                how = "due to" if average in ("binary", "micro") else f"in {place} with"
+                warn(
+                    f"{name.capitalize()} is ill-defined and being set to 0.0 {how} no {_LACKING[name]} {lack}. Use `zero_division` parameter to control this behavior."
+                )
+        return [value if average is None else float(value) for value, _ in results]
+
+
+def _one_ratio(
+    name: str,
+    ratio: int,
+    beta: float,
+    y_true: Any,
+    y_pred: Any,
+    labels: Any,
+    pos_label: Any,
+    average: Any,
+    sample_weight: Any,
+    zero_division: Any,
+) -> Any:
+    if type(average) is str and average == "binary" and labels is None and type(pos_label) is int and pos_label == 1:
+        if zero_division != "warn":
+            check_zero_division(zero_division)
+        value = quick_score(y_true, y_pred, sample_weight, ratio, beta)
+        if value >= 0:
+            return value
+    return Setwise(y_true, y_pred, labels, sample_weight, zero_division).ratios(
+        {name: (ratio, beta)}, average, pos_label
+    )[0]
+
+
+def precision_score(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    labels: Any = None,
+    pos_label: Any = 1,
+    average: str | None = "binary",
+    sample_weight: Any = None,
+    zero_division: float | str = "warn",
+) -> Any:
+    """tp / (tp + fp)."""
+    return _one_ratio(
+        "precision", PRECISION, 0.0, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+    )
+
+
+def recall_score(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    labels: Any = None,
+    pos_label: Any = 1,
+    average: str | None = "binary",
+    sample_weight: Any = None,
+    zero_division: float | str = "warn",
+) -> Any:
+    """tp / (tp + fn)."""
+    return _one_ratio("recall", RECALL, 0.0, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+
+
+def f1_score(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    labels: Any = None,
+    pos_label: Any = 1,
+    average: str | None = "binary",
+    sample_weight: Any = None,
+    zero_division: float | str = "warn",
+) -> Any:
+    """The harmonic mean of precision and recall.
+
+    >>> f1_score([1, 0, 1, 1], [1, 0, 0, 1])
+    0.8
+    """
+    return _one_ratio("f-score", FBETA, 1.0, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+
+
+def fbeta_score(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    beta: float,
+    labels: Any = None,
+    pos_label: Any = 1,
+    average: str | None = "binary",
+    sample_weight: Any = None,
+    zero_division: float | str = "warn",
+) -> Any:
+    """The F-score that counts recall `beta` times as much as precision."""
+    beta = check_beta(beta)
+    return _one_ratio(
+        _f_name(beta), FBETA, beta, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+    )
+
+
+def jaccard_score(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    labels: Any = None,
+    pos_label: Any = 1,
+    average: str | None = "binary",
+    sample_weight: Any = None,
+    zero_division: float | str = "warn",
+) -> Any:
+    """tp / (tp + fn + fp)."""
+    if zero_division != "warn":
+        check_zero_division(zero_division, nan_allowed=False)
+    return _one_ratio("jaccard", JACCARD, 0.0, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+
+
+def _f_name(beta: float) -> str:
+    """At beta's extremes the F-score is precision or recall, and scikit-learn gives it no warning of its own."""
+    return "f-score" if 0 < beta < np.inf else ""
+
+
+def three_ratios(beta: float = 1.0) -> dict[str, Ratio]:
+    return {"precision": RATIOS["precision"], "recall": RATIOS["recall"], _f_name(beta): (FBETA, beta)}
+
+
+def precision_recall_fscore_support(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    beta: float = 1.0,
+    labels: Any = None,
+    pos_label: Any = 1,
+    average: str | None = None,
+    warn_for: Any = ("precision", "recall", "f-score"),
+    sample_weight: Any = None,
+    zero_division: float | str = "warn",
+) -> tuple[Any, Any, Any, Any]:
+    """Precision, recall, the F-score, and, unless they are averaged, each class's support."""
+    require(isinstance(warn_for, list | tuple | set), "warn_for", warn_for, "a list, tuple or set")
+    counted = Setwise(y_true, y_pred, labels, sample_weight, zero_division)
+    precision, recall, f_score = counted.ratios(three_ratios(check_beta(beta)), average, pos_label, warn_for)
+    return precision, recall, f_score, counted.support() if average is None else None
+
+
+def multilabel_confusion_matrix(
+    y_true: Any, y_pred: Any, *, sample_weight: Any = None, labels: Any = None, samplewise: bool = False
+) -> Any:
+    """[[tn, fp], [fn, tp]] for each class, or with `samplewise` for each row."""
+    require_flag("samplewise", samplewise)
+    counted = Setwise(y_true, y_pred, labels, sample_weight)
+    counts = counted.by_row if samplewise else counted.scores.shown
+    matrices = np.array([counts.count(name) for name in ("tn", "fp", "fn", "tp")]).T.reshape(-1, 2, 2)
+    if samplewise and sample_weight is not None:
+        return matrices * counted.targets.weights[:, None, None]  # type: ignore[union-attr,index]
+    return matrices

@@ -1,0 +1,143 @@
+"""Read two arguments as scikit-learn does: as one label for each row, or as multilabel indicators."""
+
+import math
+import sys
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._classification.amounts import Amounts, concatenate
+from .._classification.counter import Counter, Counting
+from .._classification.dense import sum_by_key
+from .._classification.formulas import Counts, require_light
+from .._inputs.arguments import paired_labels, read_weights, require_same_shape
+from .._inputs.column import Column, Piece
+from .._inputs.containers import as_column, is_sparse
+from .._inputs.numbers import readable_numbers
+from .._inputs.rows import LABELS, WEIGHTS, Rows, Span, no_rows
+from .._threads import each
+
+_FP, _FN, _TP = 1, 2, 3  # twice the actual indicator plus the predicted one
+_ITEMS = 2**17
+
+
+def target_column(source: Any, name: str) -> Column:
+    """Like `as_column`, but a sparse matrix is taken, and its pieces stay sparse."""
+    if not is_sparse(source):
+        return as_column(source, name)
+    if source.ndim != 2 or source.shape[1] < 2:
+        raise TypeError(f"Sparse input is only supported when targets are of multilabel type. Pass {name}.toarray().")
+    matrix = sys.modules["scipy.sparse"].csr_array(source)
+    return Column(name, matrix.shape, lambda start, stop: Piece(matrix[start:stop]), matrix.dtype)
+
+
+def is_multilabel(column: Column) -> bool:
+    if len(column.shape) > 2:
+        raise ValueError(
+            f"{column.name} has shape {column.shape}, which is not supported here. fm.classification takes any rank."
+        )
+    return math.prod(column.shape[1:]) > 1
+
+
+def indicator_piece(column: Column, span: Span) -> Any:
+    """Rows of a multilabel column as int8, dense or sparse, checked to hold only 0 and 1."""
+    piece = readable_numbers(column).read(*span)
+    values = piece.values
+    if is_sparse(values):
+        values.sum_duplicates()
+        stored = values.data
+    else:
+        stored = values = Rows([column], [LABELS]).screened([piece], span[0], omit=False)[0].values
+    if stored.dtype.kind != "b" and not ((stored == 0) | (stored == 1)).all():
+        raise ValueError(
+            f"{column.name} has several columns and values besides 0 and 1: multiclass-multioutput is not supported. "
+            "Pass 0/1 indicators, or use fm.classification, which takes each element as a row."
+        )
+    return (values != 0).astype(np.int8)
+
+
+class Indicators:
+    """Multilabel rows. `chosen` picks and orders the columns."""
+
+    def __init__(self, actual: Column, predicted: Column, sample_weight: Any, chosen: NDArray[Any] | None) -> None:
+        require_same_shape(actual, predicted)
+        weights = read_weights(sample_weight)
+        self._rows = Rows((actual, predicted, weights), (LABELS, LABELS, WEIGHTS))
+        self.n, width = actual.shape
+        self.weights = weights and Rows([weights], [WEIGHTS]).whole(omit=False)[0].values.astype(np.float64)
+        if not self.n or (self.weights is not None and not self.weights.any()):
+            raise no_rows()
+        if chosen is not None and (chosen.dtype.kind != "i" or not 0 <= chosen.min() <= chosen.max() < width):
+            raise ValueError(
+                f"All labels must be in [0, n labels) for multilabel targets: column numbers below {width}."
+            )
+        self._chosen = chosen
+        self.labels = np.arange(width) if chosen is None else chosen
+        all_sparse = all(is_sparse(column.read(0, 1).values) for column in (actual, predicted))
+        self._spans = self._rows.spans(3.0 * width, 1, 2**16 if all_sparse else max(_ITEMS // width, 1))
+
+    def _cases(self, span: Span) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+        """The row, the column and the case of each element, broadcastable; sparse input omits true negatives."""
+        actual, predicted = (indicator_piece(column, span) for column in self._rows.columns[:2] if column)
+        cases = actual + actual + predicted
+        cases = cases if self._chosen is None else cases[:, self._chosen]
+        if is_sparse(cases):
+            cases = cases.tocoo()
+            return cases.row.astype(np.intp), cases.col.astype(np.intp), cases.data
+        return np.arange(len(cases), dtype=np.int32)[:, None], np.arange(cases.shape[1], dtype=np.int32), cases
+
+    @cached_property
+    def by_label(self) -> Counts:
+        def count(span: Span) -> Amounts:
+            rows, columns, cases = self._cases(span)
+            # Key 0 takes each row once, for the total.
+            keys = np.concatenate([(4 * columns + 4 + cases).ravel(), np.zeros(span[1] - span[0], np.int32)])
+            weights = None if self.weights is None else self.weights[slice(*span)]
+            if weights is not None:
+                weights = np.concatenate([np.broadcast_to(weights[rows], cases.shape).ravel(), weights])
+            amounts = sum_by_key(keys, weights, 4 * len(self.labels) + 4)
+            return amounts.like(amounts.table[None]).carried()
+
+        parts = concatenate(each(count, self._spans))
+        exact, unit = parts.like(parts.table.sum(axis=0)).exact()
+        require_light(int(exact[0]), unit)
+        by_case = exact[4:].reshape(-1, 4).T
+        return Counts(by_case[_TP], by_case[_FP], by_case[_FN], exact[0], None if self.weights is None else unit)
+
+    @cached_property
+    def by_row(self) -> Counts:
+        """Each row's counts over the labels, without weights."""
+
+        def count(span: Span) -> NDArray[Any]:
+            rows, _, cases = self._cases(span)
+            return sum_by_key((4 * rows + cases).ravel(), None, 4 * (span[1] - span[0])).rows
+
+        by_case = np.concatenate(each(count, self._spans)).reshape(-1, 4).T
+        return Counts(by_case[_TP], by_case[_FP], by_case[_FN], len(self.labels))
+
+
+def read_targets(y_true: Any, y_pred: Any, sample_weight: Any, labels: NDArray[Any] | None = None) -> Rows | Indicators:
+    actual, predicted = target_column(y_true, "y_true"), target_column(y_pred, "y_pred")
+    if len(actual.shape) + len(predicted.shape) > 2:
+        if is_multilabel(actual) != is_multilabel(predicted):
+            raise ValueError(
+                f"Classification metrics can't handle a mix of single labels and multilabel or continuous-multioutput targets: "
+                f"y_true has shape {actual.shape} and y_pred {predicted.shape}. If y_pred holds probabilities, take its argmax."
+            )
+        if is_multilabel(actual):
+            return Indicators(actual, predicted, sample_weight, labels)
+    return paired_labels(actual, predicted, sample_weight)
+
+
+def count_labels(targets: Rows | Indicators, pairs: int = 0) -> Counter:
+    if isinstance(targets, Indicators):
+        raise ValueError(
+            "multilabel-indicator is not supported here. Use multilabel_confusion_matrix, or score each column."
+        )
+    return Counter(Counting(pairs, None, False, True)).add(targets)
+
+
+def dtype_kind(column: Column | None) -> str:
+    return "" if column is None else column.read(0, 1).values.dtype.kind

@@ -1,0 +1,219 @@
+"""Grid, random and Bayesian search: Optuna's samplers choose points, and scikit-learn cross-validates them."""
+
+import copy
+import numbers
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .. import _plots
+from .._errors import import_extra, require, warn
+from .._metrics import SCORE, greater_is_better, metric_named
+from .._tables import Table, Tabular
+from ._scorer import Scorer
+from ._space import Dimension, read_space, size_of
+
+Point = tuple[Any, ...]
+_REPEATS_BEFORE_EXPLORING = 3
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class SearchResult(Tabular):
+    """`trials` has a column for each parameter, and "score": the mean over the folds, NaN where a trial failed."""
+
+    best_params: dict[str, Any]
+    best_score: float
+    best_estimator: Any
+    trials: dict[str, Any]
+    metric: str
+    method: str
+
+    def plot(self, *, ax: Any = None) -> Any:
+        """Draw the best score against the trial with Matplotlib, and return the axes."""
+        return _plots.progress_chart(self.trials["score"], self.metric, greater_is_better(self.metric), self.method, ax)
+
+    def _layout(self) -> tuple[list[Table], list[str]]:
+        note = f"The best of {len(self.trials['score'])} trials of {self.method} search."
+        return [[["best", "value"], [self.metric, self.best_score], *self.best_params.items()]], [note]
+
+
+class _Oracle:
+    """Stands in for a model, to find what the actuals alone leave undefined before anything is fitted."""
+
+    def __init__(self, classes: Any) -> None:
+        self.classes_ = classes
+
+    def predict(self, y: Any) -> Any:
+        return y
+
+    def predict_proba(self, y: Any) -> Any:
+        return np.full((len(y), len(self.classes_)), 1 / len(self.classes_))
+
+
+def _seeded(estimator: Any, seed: int | None) -> Any:
+    unset = [
+        name
+        for name, value in estimator.get_params().items()
+        if name.split("__")[-1] == "random_state" and value is None
+    ]
+    return estimator.set_params(**dict.fromkeys(unset, seed))
+
+
+def _sample(
+    optuna: Any,
+    sampler: Any,
+    dimensions: list[Dimension],
+    sign: int,
+    budget: int,
+    seed: int | None,
+    score_of: Callable[[Point], float],
+) -> None:
+    """Let the sampler choose until `budget` distinct points have been scored."""
+    study = optuna.create_study(sampler=sampler, direction="maximize" if sign > 0 else "minimize")
+    explorer = optuna.create_study(sampler=optuna.samplers.RandomSampler(seed))
+    seen: set[Point] = set()
+    repeats = 0
+
+    def point_of(trial: Any) -> Point:
+        return tuple(dimension.suggested(trial) for dimension in dimensions)
+
+    def objective(trial: Any) -> float:
+        nonlocal repeats
+        point = point_of(trial)
+        repeats = repeats + 1 if point in seen else 0
+        seen.add(point)
+        if len(seen) >= budget:
+            study.stop()
+        elif repeats >= _REPEATS_BEFORE_EXPLORING:  # a sampler that has converged would repeat itself for ever
+            unseen = next(point for point in map(point_of, iter(explorer.ask, None)) if point not in seen)
+            study.enqueue_trial({dimension.name: choice for dimension, choice in zip(dimensions, unseen, strict=True)})
+        score = score_of(point)
+        return score if score == score else -sign * np.inf
+
+    study.optimize(objective)
+
+
+def search(
+    estimator: Any,
+    X: Any,  # noqa: N803
+    y: Any,
+    space: Any,
+    *,
+    metric: str,
+    method: Any = "bayes",
+    n_trials: int | None = None,
+    cv: Any = 5,
+    groups: Any = None,
+    seed: int | None = 0,
+    n_jobs: int | None = None,
+    progress: bool = False,
+    **options: Any,
+) -> SearchResult:
+    """Find the estimator's parameters that are best for a metric, and refit it with them.
+
+    Parameters
+    ----------
+    space : dict
+        For each parameter, a list, a range or an Optuna distribution.
+    metric : str
+        The objective, as the mean over fixed folds, in its own sign and direction. The first of equal scores wins.
+    method : {"grid", "random", "bayes"} or an Optuna sampler
+        "grid" tries every point, in `GridSearchCV`'s order. "bayes" is Optuna's TPE.
+    n_trials : int, optional
+        How many distinct points the other methods try: by default 30, and never more than there are.
+    cv, groups, n_jobs
+        As in `cross_validate`, except that with `groups` a number of folds keeps each group within one fold.
+    seed : int or None
+        Seeds the sampler, and any unset `random_state` of the estimator or the splitter.
+    progress : bool
+        Print a line for each trial to standard error.
+    **options
+        The metric's options, as in `fm.score`.
+    """
+    sign, scorer = 1 if greater_is_better(metric) else -1, Scorer(metric, options)
+    selection = import_extra("sklearn.model_selection", "scikit-learn", "tuning.search")
+    optuna = import_extra("optuna", "optuna", "tuning.search")
+    from sklearn.base import clone, is_classifier
+    from sklearn.utils import _safe_indexing
+
+    dimensions = read_space(space, optuna.distributions)
+    samplers = {"grid": None, "random": optuna.samplers.RandomSampler, "bayes": optuna.samplers.TPESampler}
+    own_sampler = isinstance(method, optuna.samplers.BaseSampler)
+    require(own_sampler or method in list(samplers), "method", method, "'grid', 'random', 'bayes' or an Optuna sampler")
+    require(
+        n_trials is None or (isinstance(n_trials, numbers.Integral) and n_trials > 0), "n_trials", n_trials, "1 or more"
+    )
+
+    def params_of(point: Point) -> dict[str, Any]:
+        return {dimension.name: dimension.value(choice) for dimension, choice in zip(dimensions, point, strict=True)}
+
+    def model_for(point: Point) -> Any:
+        return _seeded(clone(estimator).set_params(**clone(params_of(point), safe=False)), seed)
+
+    if groups is not None and isinstance(cv, numbers.Integral):
+        cv = (selection.StratifiedGroupKFold if is_classifier(estimator) else selection.GroupKFold)(cv)
+    splitter = copy.copy(selection.check_cv(cv, y, classifier=is_classifier(estimator)))
+    if getattr(splitter, "random_state", 0) is None and getattr(splitter, "shuffle", True):
+        splitter.random_state = seed
+    folds = list(splitter.split(X, y, groups))
+    oracle = _Oracle(np.unique(y) if metric_named(metric).kind == SCORE else None)
+    for actual in (y, *(_safe_indexing(y, test) for _, test in folds)):
+        scorer(oracle, actual, actual)
+
+    scores: dict[Point, float] = {}
+    failures: list[Exception] = []
+    budget = size_of(dimensions) if method == "grid" else min(n_trials or 30, size_of(dimensions))
+
+    def score_of(point: Point) -> float:
+        if point not in scores:
+            model = model_for(point)  # an unknown parameter is the caller's mistake, not a failed trial
+            try:
+                by_fold = selection.cross_val_score(
+                    model, X, y, cv=folds, scoring=scorer, n_jobs=n_jobs, error_score="raise"
+                )
+                scores[point] = sign * float(by_fold.mean())
+            except (ValueError, ArithmeticError) as error:
+                failures.append(error)
+                scores[point] = np.nan
+            if progress:
+                print(f"trial {len(scores)}/{budget}: {metric} {scores[point]:.6g} {params_of(point)}", file=sys.stderr)
+        return scores[point]
+
+    if method == "grid":
+        for point in selection.ParameterGrid({dimension.name: list(dimension.choices()) for dimension in dimensions}):
+            score_of(tuple(point[dimension.name] for dimension in dimensions))
+    else:
+        verbosity = optuna.logging.get_verbosity()
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        try:
+            _sample(
+                optuna,
+                method if own_sampler else samplers[method](seed=seed),
+                dimensions,
+                sign,
+                int(budget),
+                seed,
+                score_of,
+            )  # type: ignore[misc]
+        finally:
+            optuna.logging.set_verbosity(verbosity)
+
+    if len(failures) == len(scores):
+        raise failures[0]
+    if failures:
+        warn(
+            f"{len(failures)} of {len(scores)} trials failed, and score NaN. The first error was: {failures[0]}",
+            UserWarning,
+        )
+    points, values = list(scores), np.array(list(scores.values()))
+    best = int(np.nanargmax(sign * values))
+    trials = {dimension.name: [params_of(point)[dimension.name] for point in points] for dimension in dimensions} | {
+        "score": values
+    }
+    name = type(method).__name__ if own_sampler else method
+    return SearchResult(
+        params_of(points[best]), values.item(best), model_for(points[best]).fit(X, y), trials, metric, name
+    )
