@@ -6,8 +6,8 @@ import numpy as np
 
 from .._classification.scores import ABSENT_CLASS, DIVIDED_BY_ZERO
 from .._errors import warn
-from .._inputs.rows import Rows, missing_rows
-from .._regression.causes import RESCALE, ZERO_ACTUAL
+from .._inputs.rows import Rows, Span, missing_rows
+from .._regression.causes import ALL_ZERO, RESCALE, ZERO_ACTUAL
 from .families import Family, Outcome, ValueMetrics
 
 _PERCENTAGES = ("mape", "mape_percent", "rmspe")
@@ -18,14 +18,20 @@ def _refusal(metric: str, cause: str) -> ValueError:
     return ValueError(f"Cannot rank by {metric}: {cause}.")
 
 
+def _any_actual(rows: Rows, span: Span, compare: Any) -> bool:
+    """Whether the comparison with 0 holds for the actual of any row that has weight."""
+    y, _, w = rows.read(span)[:3]
+    return bool((compare(y.values, 0).T & (w is None or w.values > 0)).any())
+
+
 def check_actuals(family: Family, rows: Rows) -> None:
-    """Refuse a zero actual, even for a model that happens to predict it exactly."""
+    """Refuse zero actuals that leave a metric undefined, even for a model that happens to predict them exactly."""
+    if "wape" in family.names and rows.n and not any(_any_actual(rows, span, np.not_equal) for span in rows.spans(1.0)):
+        raise _refusal("wape", ALL_ZERO)
     percentage = next((name for name in family.names if name in _PERCENTAGES), None)
-    if isinstance(family, ValueMetrics) and percentage and not family.skips_zero_actuals:
-        for span in rows.spans(1.0):
-            y, _, w = rows.read(span)[:3]
-            if ((y.values == 0).T & (w is None or w.values > 0)).any():
-                raise _refusal(percentage, ZERO_ACTUAL)
+    counts_zeros = isinstance(family, ValueMetrics) and not family.skips_zero_actuals
+    if percentage and counts_zeros and any(_any_actual(rows, span, np.equal) for span in rows.spans(1.0)):
+        raise _refusal(percentage, ZERO_ACTUAL)
 
 
 def check_predictions(family: Family, rows: Rows) -> None:

@@ -136,7 +136,7 @@ class Ranking:
                 above_negative[-1],
             )
         fn, tn = positives - tp, negatives - fp
-        return Counts(np.stack([tn, tp]), np.stack([fn, fp]), np.stack([fp, fn]), positives + negatives, unit)
+        return Counts.of(np.stack([tn, tp]), np.stack([fn, fp]), np.stack([fp, fn]), unit)
 
     def _rises(self) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
         """tp and fp a chunk at a time, each after its last value in the chunk before."""

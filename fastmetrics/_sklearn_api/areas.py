@@ -122,6 +122,7 @@ def roc_auc_score(
     actual, scored, weighed = score_rows(y_true, y_score, sample_weight).whole(omit=False)
     classes, scores, weights = distinct_labels(from_piece("y_true", actual)), scored.values, weighed and weighed.values
     if len(classes) <= 2 and scores.shape[1:] <= (2,):
+        scores = scores if len(classes) == 2 else np.zeros(len(scores))  # one class gives NaN, whatever their shape
         return _roc_area(checked_ranking(rows_with(actual, classes[-1]), scores, weights), max_fpr)
 
     if max_fpr not in (None, 1):

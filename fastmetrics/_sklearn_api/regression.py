@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._classification.formulas import mean
-from .._errors import require, require_choice, require_flag, warn
+from .._errors import InvalidParameterError, require, require_choice, require_flag, warn
 from .._inputs.arguments import value_rows
 from .._inputs.numbers import read_numbers
 from .._inputs.rows import NUMBERS, Rows, no_rows
@@ -72,9 +72,11 @@ def _output_weights(multioutput: Any, rows: Rows, ways: tuple[str, ...]) -> NDAr
     outputs = math.prod(rows.columns[1].shape[1:])  # type: ignore[union-attr]
     weights = Rows([read_numbers(multioutput, "multioutput")], [NUMBERS]).whole(omit=False)[0].values.astype(np.float64)
     if outputs == 1:
-        raise ValueError("Custom weights are useful only in multi-output cases. Leave multioutput unset.")
+        raise InvalidParameterError("Custom weights are useful only in multi-output cases. Leave multioutput unset.")
     if weights.shape != (outputs,):
-        raise ValueError(f"There must be equally many custom weights ({len(weights)}) as outputs ({outputs}).")
+        raise InvalidParameterError(
+            f"There must be equally many custom weights ({len(weights)}) as outputs ({outputs})."
+        )
     require(weights.min() >= 0 and weights.any(), "multioutput", multioutput, "weights of zero or more, not all zero")
     return weights  # type: ignore[no-any-return]
 

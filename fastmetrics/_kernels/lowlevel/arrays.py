@@ -7,7 +7,8 @@ import numpy as np
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import NativeValue, intrinsic, models, register_model, unbox
+from numba.core.typeconv import Conversion
+from numba.extending import NativeValue, intrinsic, lower_cast, models, register_model, unbox
 from numba.np.numpy_support import as_dtype
 
 from .memory import BYTE_POINTER
@@ -30,8 +31,16 @@ class ArrayFields(NamedTuple):
     format: int
 
 
+def is_viewable(kind: Any) -> bool:
+    """Whether compiled code may pass this Numba type as an Array: None, or a 1-D array of real numbers."""
+    kind = kind.type if isinstance(kind, types.Optional) else kind
+    real = isinstance(kind, types.Array) and isinstance(kind.dtype, types.Integer | types.Float | types.Boolean)
+    return kind == types.none or (real and kind.ndim == 1 and as_dtype(kind.dtype).num in READABLE)
+
+
 class _ArrayType(types.NamedUniTuple):  # type: ignore[misc]
-    pass
+    def can_convert_from(self, _: Any, other: Any) -> Any:
+        return Conversion.safe if is_viewable(other) else None
 
 
 register_model(_ArrayType)(models.UniTupleModel)
@@ -84,24 +93,24 @@ def _unbox_array(_: Any, obj: Any, unboxer: Any) -> Any:
     return NativeValue(builder.load(view))
 
 
-@intrinsic
-def view_of(_: Any, array: Any) -> Any:
-    """View a 1-D Numba array, or None, from compiled code. The caller keeps the array alive."""
+@lower_cast(types.Array, _ArrayType)
+def _view_array(context: Any, builder: Any, kind: Any, _: Any, value: Any) -> Any:
+    struct = context.make_array(kind)(context, builder, value)
+    rows, step = builder.extract_value(struct.shape, 0), builder.extract_value(struct.strides, 0)
+    format = _I64(as_dtype(kind.dtype).num)
+    return cgutils.pack_array(builder, [builder.ptrtoint(struct.data, _I64), rows, step, _I64(1), _I64(0), format])
 
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind, value, absent = array, arguments[0], _blank(ABSENT)
-        if isinstance(array, types.Optional):
-            optional = context.make_helper(builder, array, value)
-            kind, value = array.type, optional.data
-        if not isinstance(kind, types.Array):
-            return absent
-        struct = context.make_array(kind)(context, builder, value)
-        rows, step = builder.extract_value(struct.shape, 0), builder.extract_value(struct.strides, 0)
-        format = _I64(as_dtype(kind.dtype).num)
-        view = cgutils.pack_array(builder, [builder.ptrtoint(struct.data, _I64), rows, step, _I64(1), step, format])
-        return view if kind is array else builder.select(cgutils.as_bool_bit(builder, optional.valid), view, absent)
 
-    return _ARRAY(array), build
+@lower_cast(types.NoneType, _ArrayType)
+def _view_none(*_: Any) -> Any:
+    return _blank(ABSENT)
+
+
+@lower_cast(types.Optional, _ArrayType)
+def _view_optional(context: Any, builder: Any, kind: Any, _: Any, value: Any) -> Any:
+    optional = context.make_helper(builder, kind, value)
+    view = _view_array(context, builder, kind.type, _ARRAY, optional.data)
+    return builder.select(cgutils.as_bool_bit(builder, optional.valid), view, _blank(ABSENT))
 
 
 @intrinsic

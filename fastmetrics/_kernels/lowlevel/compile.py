@@ -21,7 +21,6 @@ _OPTIONS = {
     "fastmath": False,
     "boundscheck": False,
     "error_model": "numpy",
-    "no_rewrites": True,
     "no_cfunc_wrapper": True,
     "_nrt": False,
 }
@@ -37,11 +36,6 @@ def _numba_type(annotation: Any) -> Any:
     if typing.get_origin(annotation) is tuple:
         return types.BaseTuple.from_types([_numba_type(item) for item in typing.get_args(annotation)])
     return types.BaseTuple.from_types([_numba_type(field) for field in annotation.__annotations__.values()], annotation)
-
-
-def _signature(source: Callable[..., Any]) -> Any:
-    *parameters, result = map(_numba_type, source.__annotations__.values())
-    return result(*parameters)
 
 
 @cache
@@ -71,8 +65,13 @@ class kernel:  # noqa: N801
         return self.source(*arguments)
 
     @cached_property
+    def signature(self) -> Any:
+        *parameters, result = map(_numba_type, self.source.__annotations__.values())
+        return result(*parameters)
+
+    @cached_property
     def _numba_type_(self) -> Any:
-        signature, name, target = _signature(self.source), self.source.__name__, cpu_target.target_context
+        signature, name, target = self.signature, self.source.__name__, cpu_target.target_context
         flags = cpu_target.options.parse_as_flags(compiler.Flags(), {**_OPTIONS, "no_cpython_wrapper": True})
         flags.no_compile = True
         library = _LinkOnlyLibrary(target.codegen(), name)
@@ -93,7 +92,7 @@ class entry(kernel):  # noqa: N801
         dispatcher = numba.jit(self.source, nogil=True, **_OPTIONS)
         with contextlib.suppress(RuntimeError):  # no folder is writable
             dispatcher.enable_caching()
-        dispatcher.compile(_signature(self.source))
+        dispatcher.compile(self.signature)
         dispatcher.disable_compile()
         return dispatcher
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..exact.limbs import ALL_LIMBS, FIRST_LIMB
 from ..exact.table import END, FIRST, HEADER, OFFSET, UNWEIGHTED_ROWS, WEIGHTED_ROWS, WINDOW_FIELDS
-from ..lowlevel.arrays import Array, column_of, view_of
+from ..lowlevel.arrays import Array, column_of
 from ..lowlevel.blocks import are_paired
 from ..lowlevel.compile import entry
 from ..lowlevel.memory import advance, clear, floats_at, ints_at, stack_floats, stack_ints
@@ -90,7 +90,7 @@ def score(
         width += size
         index += 1
     clear(row, width)
-    if not add_rows(y_true, y_pred, weights, view_of(None), 0, plan, parameter, row, width, windows, 0, y_true.rows):
+    if not add_rows(y_true, y_pred, weights, None, 0, plan, parameter, row, width, windows, 0, y_true.rows):
         return from_bits(REFUSED)
     n = row[UNWEIGHTED_ROWS] + row[WEIGHTED_ROWS]
     if n == 0:

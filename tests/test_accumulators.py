@@ -1,0 +1,131 @@
+"""One contract for every accumulator."""
+
+import copy
+import pickle
+import pickletools
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+import pytest
+from support import ROOT, assert_same
+
+import fastmetrics as fm
+
+
+class Kind(NamedTuple):
+    make: Any
+    other_options: dict
+    grouped: bool = False
+
+
+KINDS = {
+    "regression": Kind(fm.RegressionAccumulator, {"zero_actual": "skip"}),
+    "classification": Kind(fm.ClassificationAccumulator, {"ignore_label": 9}),
+    "grouped": Kind(
+        lambda **options: fm.GroupedAccumulator(["rmse", "r2", "f1", "log_loss"], **options), {"zero_division": 1}, True
+    ),
+}
+kinds = pytest.mark.parametrize("name", KINDS)
+
+
+def chunk(name, start, stop):
+    rows = np.arange(start, stop)
+    columns = [1.0 * (rows % 3 > 0), 1.0 * (rows % 5 > 1), *[rows % 2] * KINDS[name].grouped]
+    return [*columns, 0.1 + rows % 7]
+
+
+def filled(name, start, stop):
+    return KINDS[name].make().update(*chunk(name, start, stop))
+
+
+def result(accumulator):
+    computed = accumulator.compute()
+    return computed if isinstance(computed, dict) else computed.to_dict()
+
+
+@kinds
+def test_adding_leaves_the_operands_untouched(name):
+    a, b = filled(name, 0, 50), filled(name, 50, 120)
+    total = a + b
+    total.update(*chunk(name, 120, 130))
+    assert_same(result(total), result(filled(name, 0, 130)))
+    assert_same(result(a), result(filled(name, 0, 50)))
+    assert a.merge(b) is a
+    a.update(*chunk(name, 120, 130))
+    assert_same(result(a), result(total))
+    assert_same(result(b), result(filled(name, 50, 120)))
+
+
+@kinds
+def test_empty_chunks_and_accumulators_change_nothing(name):
+    a = KINDS[name].make().merge(filled(name, 0, 50)).merge(pickle.loads(pickle.dumps(KINDS[name].make())))
+    a.update(*[[]] * len(chunk(name, 0, 1))).update(*chunk(name, 0, 9)[:-1], np.zeros(9))
+    assert_same(result(a), result(filled(name, 0, 50)))
+    a.reset()
+    with pytest.raises(ValueError, match="no rows"):
+        a.compute()
+
+
+@kinds
+def test_reports_and_copies_do_not_follow_later_updates(name):
+    a = filled(name, 0, 50)
+    report, twin, before = a.compute(), copy.copy(a), result(a)
+    a.update(*chunk(name, 50, 90)).merge(a)
+    assert_same(report if isinstance(report, dict) else report.to_dict(), before)
+    assert_same(result(twin), before)
+    assert np.sum(result(a)["n"]) == 180
+
+
+@kinds
+@pytest.mark.parametrize("rows", [3000, 700_000])
+@pytest.mark.parametrize(("column", "bad"), [(0, np.nan), (1, np.inf), (-1, -1.0)])
+def test_a_failed_update_loses_nothing(name, rows, column, bad):
+    a, columns = filled(name, 0, 50), chunk(name, 0, rows)
+    columns[column][-5] = bad
+    with pytest.raises(ValueError, match=f"row {rows - 5}"):
+        a.update(*columns)
+    assert_same(result(a), result(filled(name, 0, 50)))
+
+
+def test_other_labels_or_shapes_are_refused_without_loss():
+    labels, values = fm.ClassificationAccumulator().update([0, 1], [1, 1]), fm.RegressionAccumulator().update([1], [2])
+    with pytest.raises(ValueError, match="numbers and strings"):
+        labels.update(["a"], ["a"])
+    with pytest.raises(ValueError, match="numbers and strings"):
+        labels.merge(fm.ClassificationAccumulator().update(["a"], ["a"]))
+    with pytest.raises(ValueError, match="2 outputs"):
+        values.update([[1, 2]], [[1, 2]])
+    assert (labels.compute().n, values.compute().n) == (2, 1)
+
+
+@kinds
+def test_different_options_refuse_to_merge(name):
+    with pytest.raises(ValueError, match="different options"):
+        KINDS[name].make() + KINDS[name].make(**KINDS[name].other_options)
+    with pytest.raises(TypeError, match="can be merged"):
+        KINDS[name].make().merge({})
+
+
+@kinds
+def test_threads_may_share_one(name):
+    a = KINDS[name].make()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda start: a.update(*chunk(name, start, start + 2000)), range(0, 80_000, 2000)))
+    assert_same(result(a), result(filled(name, 0, 80_000)))
+
+
+@kinds
+def test_pickles_are_plain_and_versioned(name):
+    a = filled(name, 0, 50)
+    globals_named = [argument for code, argument, _ in pickletools.genops(pickle.dumps(a, 2)) if code.name == "GLOBAL"]
+    assert globals_named == [f"fastmetrics {type(a).__name__}"]
+    with pytest.raises(ValueError, match="format version 99"):
+        object.__new__(type(a)).__setstate__(a.__getstate__() | {"format": 99})
+
+
+@kinds
+def test_format_1_still_opens(name):
+    """The files hold `filled(name, 0, 50)` as format 1 stores it. Never write them again."""
+    stored = pickle.loads((ROOT / "tests" / "stored" / f"{name}-format-1.pickle").read_bytes())
+    assert_same(result(stored.update(*chunk(name, 50, 60))), result(filled(name, 0, 60)))

@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+from support import assert_same, labels_of
+
+import fastmetrics as fm
+
+
+def _errors(rng):
+    return rng.normal(size=300), np.zeros(300), {}
+
+
+def _labels(rng):
+    y = rng.random(300) < 0.5
+    return y, y ^ (rng.random(300) < 0.2), {}
+
+
+def _weighted_labels(rng):
+    return *_labels(rng)[:2], {"sample_weight": rng.uniform(0.5, 2, 300)}
+
+
+def _clustered_errors(rng):
+    groups = np.repeat(np.arange(60), 10)
+    return rng.normal(size=60)[groups] + rng.normal(0, 0.2, 600), np.zeros(600), {"groups": groups}
+
+
+def _paired(rng):
+    y, p, _ = _labels(rng)
+    return y, p, {"baseline": p ^ (rng.random(300) < 0.25)}
+
+
+@pytest.mark.parametrize(
+    ("draw", "metric", "truth"),
+    [
+        (_errors, "rmse", 1),
+        (_labels, "f1", 0.8),
+        (_weighted_labels, "accuracy", 0.8),
+        (_clustered_errors, "mean_residual", 0),
+        (_paired, "accuracy", 0.15),
+    ],
+)
+def test_ninety_percent_intervals_cover_the_truth_about_that_often(draw, metric, truth):
+    covered = 0
+    for seed in range(200):
+        y, p, options = draw(np.random.default_rng([1, seed]))
+        b = fm.bootstrap(y, p, metric, n_resamples=150, confidence=0.9, seed=seed, **options)
+        covered += b.low <= truth <= b.high
+    assert 166 <= covered <= 192  # 180, give or take three standard deviations
+
+
+@pytest.mark.parametrize("metric", ["rmse", "f1", "mcc", "roc_auc", "log_loss"])
+@pytest.mark.parametrize("grouped", [False, True])
+def test_depends_on_the_seed_and_not_on_threads(metric, grouped):
+    y, p = labels_of(np.random.default_rng(0), 20_000, [0, 1])
+    options = {"n_resamples": 50, "groups": np.arange(20_000) // 7 if grouped else None}
+    fm.set_num_threads(1)
+    first = fm.bootstrap(y, p, metric, **options)
+    fm.set_num_threads(4)
+    assert_same(fm.bootstrap(y, p, metric, **options).samples, first.samples)
+    assert first.low < first.estimate < first.high
+    assert (fm.bootstrap(y, p, metric, seed=1, **options).samples != first.samples).any()
+    assert not fm.bootstrap(y, p, metric, baseline=p, **options).samples.any()
+
+
+def test_adjusted_r2_counts_repeated_rows():
+    y, p = np.random.default_rng(0).normal(size=(2, 50))
+    r2, adjusted = fm.bootstrap(y, p, "r2"), fm.bootstrap(y, p, "adjusted_r2", n_features=9)
+    assert_same(adjusted.samples, 1 - (1 - r2.samples) * 49 / 40)
+
+
+def test_undefined_resamples_are_counted_and_left_out():
+    with pytest.warns(fm.UndefinedMetricWarning, match="of 1000 resamples"):
+        b = fm.bootstrap([1] + [0] * 19, [1] + [0] * 18 + [1], "recall")
+    assert b.n_undefined == np.isnan(b.samples).sum() == pytest.approx(1000 * 0.95**20, abs=50)
+    assert b.low == b.high == 1
+    assert f"{b.n_undefined} of them undefined" in str(b)
+
+
+def test_ignored_and_weightless_rows_are_absent():
+    y, p = labels_of(np.random.default_rng(0), 100, [0, 1])
+    longer = np.append(y, [9, 9]), np.append(p, [0, 1])
+    assert_same(fm.bootstrap(*longer, "f1", ignore_label=9).samples, fm.bootstrap(y, p, "f1").samples)
+    assert_same(fm.bootstrap(*longer, "mae", sample_weight=longer[0] < 9).samples, fm.bootstrap(y, p, "mae").samples)

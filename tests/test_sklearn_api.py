@@ -1,0 +1,220 @@
+"""Differential tests against the installed scikit-learn."""
+
+import inspect
+import warnings
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+from sklearn import metrics as sk
+from support import labels_of, seeds
+
+import fastmetrics as fm
+
+NAMES = sorted(name for name in set(fm.__all__) & set(sk.__all__))
+AVERAGES = ["binary", "micro", "macro", "weighted", "samples", None]
+SETWISE = {"average": AVERAGES, "zero_division": ["warn", 0, 1.0, np.nan, 2], "labels": "labels", "pos_label": "label"}
+OUTPUTS = {"multioutput": ["raw_values", "uniform_average", "variance_weighted", [0.3, 0.7]]}
+FLAG = [True, False]
+REGRESSION = {
+    **dict.fromkeys(
+        ["mean_absolute_error", "mean_squared_error", "root_mean_squared_error", "mean_absolute_percentage_error"],
+        OUTPUTS,
+    ),
+    **dict.fromkeys(["mean_squared_log_error", "root_mean_squared_log_error", "median_absolute_error"], OUTPUTS),
+    **{name: OUTPUTS | {"force_finite": FLAG} for name in ["r2_score", "explained_variance_score"]},
+    "max_error": {},
+    "mean_pinball_loss": OUTPUTS | {"alpha": [0, 0.1, 1, 1.5]},
+}
+CLASSIFICATION = {
+    **dict.fromkeys(["precision_score", "recall_score", "f1_score", "jaccard_score"], SETWISE),
+    **{name: SETWISE | {"beta": [0, 0.5, 3, np.inf]} for name in ["fbeta_score", "precision_recall_fscore_support"]},
+    **{name: {"normalize": FLAG} for name in ["accuracy_score", "zero_one_loss"]},
+    "confusion_matrix": {"labels": "labels", "normalize": ["true", "pred", "all", "rows"]},
+    "multilabel_confusion_matrix": {"labels": "labels", "samplewise": FLAG},
+    "balanced_accuracy_score": {"adjusted": FLAG},
+    "cohen_kappa_score": {"labels": "labels", "weights": ["linear", "quadratic"], "replace_undefined_by": [0.0]},
+    "classification_report": {
+        "labels": "labels",
+        "output_dict": FLAG,
+        "digits": [1, 4],
+        "zero_division": [1, np.nan],
+        "target_names": [["x", "y"]],
+    },
+    "matthews_corrcoef": {},
+    "hamming_loss": {},
+}
+RANKING = {
+    "roc_auc_score": {"average": AVERAGES[1:], "max_fpr": [None, 0.3, 1], "multi_class": ["ovr", "ovr", "ovo"]},
+    "average_precision_score": {"average": AVERAGES[1:], "pos_label": "label"},
+    **{name: {"drop_intermediate": FLAG, "pos_label": "label"} for name in ["roc_curve", "precision_recall_curve"]},
+    "log_loss": {"normalize": FLAG, "labels": "all"},
+    "brier_score_loss": {"pos_label": "label", "labels": "all", "scale_by_half": FLAG},
+}
+LABEL_SETS = [
+    [0, 1],
+    [0, 1],
+    [1],
+    [-1, 1],
+    [False, True],
+    [1.0, 2.0],
+    [0, 1, 2],
+    [3, 10, 50, 70],
+    ["a", "b"],
+    ["a", "b", "c"],
+]
+lengths = st.sampled_from([1, 2, 3, 6, 40])
+
+
+def outcome(function, arguments, options):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            return function(*arguments, **options), bool(caught)
+        except (ValueError, TypeError, NotImplementedError) as error:
+            return error, False
+
+
+def assert_close(ours, theirs):
+    if isinstance(theirs, dict):
+        assert list(ours) == list(theirs)
+        ours, theirs = tuple(ours.values()), tuple(theirs.values())
+    if isinstance(theirs, tuple):
+        for pair in zip(ours, theirs, strict=True):
+            assert_close(*pair)
+    elif theirs is None or isinstance(theirs, str):
+        assert ours == theirs
+    else:
+        assert np.shape(ours) == np.shape(theirs)
+        assert isinstance(ours, np.ndarray) == isinstance(theirs, np.ndarray)
+        np.testing.assert_allclose(ours, theirs, rtol=1e-9, atol=1e-12)
+
+
+def compare(name, arguments, options, may_warn=False):
+    (ours, we_warn), (theirs, they_warn) = (outcome(getattr(module, name), arguments, options) for module in (fm, sk))
+    if isinstance(theirs, Exception):
+        assert isinstance(
+            ours, next(kind for kind in (ValueError, TypeError, NotImplementedError) if isinstance(theirs, kind))
+        ), theirs
+    else:
+        assert not isinstance(ours, Exception)
+        assert_close(ours, theirs)
+        assert we_warn == they_warn or (may_warn and we_warn)
+
+
+def draw_options(rng, name, choices, n, labels):
+    options = {}
+    for option, values in choices.items():
+        if rng.random() < 0.6 or option == "beta":
+            if values == "labels":
+                absent = ["z" if isinstance(labels[0], str) else 7] * (rng.random() < 0.3 and labels[0] is not False)
+                options[option] = [*rng.permutation(labels)[: rng.integers(1, len(labels) + 1)].tolist(), *absent]
+            elif values == "all":
+                options[option] = labels
+            else:
+                values = labels if values == "label" else values
+                options[option] = values[rng.integers(len(values))]
+    if name != "max_error" and rng.random() < 0.5:
+        # Quarters add up exactly, so that scikit-learn's own rounding decides no tie.
+        options["sample_weight"] = (
+            np.append(rng.integers(0, 9, n - 1), 2) / 4 if rng.random() < 0.7 else rng.integers(1, 4, n)
+        )
+    return options
+
+
+def test_every_name_is_tested_and_has_the_same_signature():
+    assert sorted([*REGRESSION, *CLASSIFICATION, *RANKING, "auc"]) == NAMES
+    for name in NAMES:
+        ours, theirs = (
+            [(p.name, p.kind, repr(p.default)) for p in inspect.signature(getattr(module, name)).parameters.values()]
+            for module in (fm, sk)
+        )
+        assert ours == theirs
+
+
+@pytest.mark.parametrize("name", REGRESSION)
+@settings(max_examples=150)
+@given(
+    seeds, lengths, st.sampled_from([(), (), (1,), (2,)]), st.sampled_from(["positive", "counts", "constant", "signed"])
+)
+def test_regression(name, seed, n, outputs, kind):
+    rng = np.random.default_rng(seed)
+    y, p = rng.integers(0, 3, (2, n, *outputs)) if kind == "counts" else rng.lognormal(size=(2, n, *outputs))
+    y = np.ones_like(y) if kind == "constant" else y - 2 * (kind == "signed")
+    options = draw_options(rng, name, REGRESSION[name], n, None)
+    if kind == "signed" or "variance" in name:  # see the table of differences for rows of weight 0
+        options.pop("sample_weight", None)
+    compare(name, (y, p), options, may_warn=name == "mean_absolute_percentage_error")
+
+
+@pytest.mark.parametrize("name", CLASSIFICATION)
+@settings(max_examples=200)
+@given(seeds, lengths, st.sampled_from(LABEL_SETS))
+def test_classification(name, seed, n, labels):
+    rng = np.random.default_rng(seed)
+    compare(name, labels_of(rng, n, labels), draw_options(rng, name, CLASSIFICATION[name], n, labels))
+
+
+@pytest.mark.parametrize("name", CLASSIFICATION)
+@settings(max_examples=60)
+@given(
+    seeds, lengths, st.sampled_from([np.asarray, np.ndarray.tolist, sparse.csr_matrix, sparse.coo_array]), st.booleans()
+)
+def test_multilabel(name, seed, n, held, both):
+    rng = np.random.default_rng(seed)
+    y, p = (rng.random((2, n, 3)) < 0.4).astype(int)
+    if name in ("confusion_matrix", "balanced_accuracy_score", "cohen_kappa_score"):
+        held = np.asarray
+    compare(name, (held(y), held(p) if both else p), draw_options(rng, name, CLASSIFICATION[name], n, [0, 1, 2]))
+
+
+@pytest.mark.parametrize("name", RANKING)
+@settings(max_examples=250)
+@given(seeds, lengths, st.sampled_from(LABEL_SETS), st.booleans())
+def test_scores(name, seed, n, labels, by_class):
+    rng = np.random.default_rng(seed)
+    y, scores = rng.choice(labels, n), rng.integers(0, 9, n) / 8
+    if by_class and len(labels) > 1:
+        scores = rng.multinomial(8, np.ones(len(labels)) / len(labels), n) / 8
+    compare(name, (y, scores), draw_options(rng, name, RANKING[name], n, labels))
+
+
+@pytest.mark.parametrize("name", ["roc_auc_score", "average_precision_score"])
+@settings(max_examples=80)
+@given(seeds, lengths)
+def test_multilabel_scores(name, seed, n):
+    rng = np.random.default_rng(seed)
+    compare(
+        name,
+        ((rng.random((n, 4)) < 0.5) * 1, rng.integers(0, 9, (n, 4))),
+        draw_options(rng, name, RANKING[name], n, [1]),
+    )
+
+
+@pytest.mark.parametrize(
+    ("x", "y"), [([0, 1, 3], [1, 2, 0]), ([3, 1, 1], [1, 2, 0]), ([0, 2, 1], [1, 1, 1]), ([0], [1]), ([0, 1], [1])]
+)
+def test_auc(x, y):
+    compare("auc", (x, y), {})
+
+
+def test_log_loss_clips_at_the_epsilon_of_float32():
+    y, p = [0, 1, 1], np.float32([1, 0, 0.5])
+    assert fm.log_loss(y, p) == pytest.approx(sk.log_loss(y, p), rel=1e-6)
+    with pytest.warns(FutureWarning):
+        assert fm.log_loss(y, y_pred=p) == fm.log_loss(y, p)
+
+
+def test_mape_warns_where_it_floors():
+    for held in (list, np.array):
+        with pytest.warns(fm.UndefinedMetricWarning, match="epsilon"):
+            assert fm.mean_absolute_percentage_error(held([0.0, 1]), held([1.0, 1])) == 2.0**51
+
+
+def test_long_multilabel_and_median_inputs():
+    rng = np.random.default_rng(0)
+    (y, p), w = rng.random((2, 70_000, 4)), rng.random(70_000)
+    compare("median_absolute_error", (y, p), {"sample_weight": w, "multioutput": "raw_values"})
+    compare("classification_report", (y > 0.5, sparse.csr_array(p > 0.5)), {"sample_weight": w, "output_dict": True})
