@@ -204,15 +204,44 @@ def _targets():
         yield f"chunks of 64k, {name}", 10 * M, partial(in_chunks, make, metric, source), 1 / 1.3
 
 
-VALUE_FUNCTIONS = """mean_absolute_error mean_squared_error root_mean_squared_error mean_absolute_percentage_error
-mean_squared_log_error root_mean_squared_log_error r2_score explained_variance_score max_error mean_pinball_loss
-median_absolute_error""".split()
-LABEL_FUNCTIONS = """confusion_matrix multilabel_confusion_matrix accuracy_score balanced_accuracy_score precision_score
-recall_score f1_score fbeta_score precision_recall_fscore_support jaccard_score matthews_corrcoef cohen_kappa_score
-hamming_loss zero_one_loss classification_report""".split()
-SCORE_FUNCTIONS = (
-    "roc_auc_score average_precision_score roc_curve precision_recall_curve log_loss brier_score_loss".split()
-)
+VALUE_FUNCTIONS = [
+    "mean_absolute_error",
+    "mean_squared_error",
+    "root_mean_squared_error",
+    "mean_absolute_percentage_error",
+    "mean_squared_log_error",
+    "root_mean_squared_log_error",
+    "r2_score",
+    "explained_variance_score",
+    "max_error",
+    "mean_pinball_loss",
+    "median_absolute_error",
+]
+LABEL_FUNCTIONS = [
+    "confusion_matrix",
+    "multilabel_confusion_matrix",
+    "accuracy_score",
+    "balanced_accuracy_score",
+    "precision_score",
+    "recall_score",
+    "f1_score",
+    "fbeta_score",
+    "precision_recall_fscore_support",
+    "jaccard_score",
+    "matthews_corrcoef",
+    "cohen_kappa_score",
+    "hamming_loss",
+    "zero_one_loss",
+    "classification_report",
+]
+SCORE_FUNCTIONS = [
+    "roc_auc_score",
+    "average_precision_score",
+    "roc_curve",
+    "precision_recall_curve",
+    "log_loss",
+    "brier_score_loss",
+]
 
 
 def beside_sklearn(name, kind, weighted, n):

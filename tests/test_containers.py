@@ -44,7 +44,26 @@ def _sliced(make):
 NUMBERS = {
     **{
         dtype: lambda v, dtype=dtype: _read_only(v, dtype)
-        for dtype in "i1 u1 i2 u2 i4 u4 i8 u8 q f2 f4 f8 g >f8 >f4 >i4 >i8 O".split()
+        for dtype in [
+            "i1",
+            "u1",
+            "i2",
+            "u2",
+            "i4",
+            "u4",
+            "i8",
+            "u8",
+            "q",
+            "f2",
+            "f4",
+            "f8",
+            "g",
+            ">f8",
+            ">f4",
+            ">i4",
+            ">i8",
+            "O",
+        ]
     },
     "list": np.ndarray.tolist,
     "tuple": tuple,

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._kernels.dictionary import recode
 from .column import Column, Piece, flattened
 from .numbers import KERNEL_DTYPES, NUMBER_TYPES, InputError, is_missing
 from .text import encode
@@ -133,7 +134,11 @@ def unify(arrays: Sequence[NDArray[Any]], where: str = "the labels are") -> tupl
 
 def recoded(codes: NDArray[Any], places: NDArray[Any]) -> NDArray[Any]:
     """The codes after `unify` has moved their labels to `places`."""
-    return codes if np.array_equal(places, np.arange(len(places))) else places.astype(np.int32).take(codes)
+    if np.array_equal(places, np.arange(len(places))):
+        return codes
+    moved = np.empty(len(codes), np.int32)
+    recode.call(codes, np.ascontiguousarray(places, np.int64), moved)
+    return moved
 
 
 def sorted_codes(piece: Piece, argument: str) -> tuple[NDArray[Any], NDArray[Any]]:

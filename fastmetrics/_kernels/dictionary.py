@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from .lowlevel.arrays import ABSENT, Array
+from .lowlevel.blocks import BLOCK, read_ints
 from .lowlevel.compile import entry, kernel
-from .lowlevel.memory import IntPointer, advance, bytes_at, int32s_at, ints_at
-from .lowlevel.vectors import larger, wrapping_product
+from .lowlevel.memory import IntPointer, advance, bytes_at, int32s_at, ints_at, stack_ints
+from .lowlevel.vectors import larger, smaller, wrapping_product
 
 FIXED_WIDTH, OFFSETS_32, OFFSETS_64, VIEWS = range(4)  # NumPy's layout, and Arrow's three
 HEAD, TAIL, LENGTH, ADDRESS, ROW, ENTRY_FIELDS = range(6)  # what is kept of each distinct string
@@ -40,8 +41,10 @@ def _locate(strings: Strings, row: int) -> tuple[int, int]:
 
 
 @kernel
-def _ends(address: int, length: int, readable_end: int) -> tuple[int, int]:
+def _ends(address: int, length: int, readable_end: int, fixed: bool) -> tuple[int, int]:
     """The first and last eight bytes, which with the length identify a string of up to sixteen."""
+    if length == 8 and fixed:
+        return ints_at(address)[0], 0
     if address + 8 <= readable_end:  # no branch on the length, which would be mispredicted
         spare = 4 * larger(8 - length, 0)
         head, tail = ints_at(address)[0], ints_at(address + larger(length - 8, 0))[0]
@@ -81,12 +84,12 @@ def encode(strings: Strings, missing: Array, codes: Array, slots: Array, entries
         out[row] = 0
         if missing.format == ABSENT or bytes_at(missing.address)[row] == 0:
             address, length = _locate(strings, row)
-            head, tail = _ends(address, length, readable_end)
-            mixed, i = wrapping_product(head ^ (head >> 32), _MIX) ^ wrapping_product(tail ^ (tail >> 32), _STIR), 8
+            head, tail = _ends(address, length, readable_end, strings.layout == FIXED_WIDTH)
+            mixed, i = head + wrapping_product(tail ^ length, _STIR), 8
             while i + 8 < length:
-                mixed = wrapping_product(mixed ^ (mixed >> 32) ^ ints_at(address + i)[0], _MIX)
+                mixed = wrapping_product(mixed ^ (mixed >> 32), _STIR) ^ ints_at(address + i)[0]
                 i += 8
-            slot = (wrapping_product(mixed ^ (mixed >> 32) ^ length, _STIR) >> 32) & (slots.rows - 1)
+            slot = (wrapping_product(mixed ^ (mixed >> 32), _MIX) >> 32) & (slots.rows - 1)
             while table[slot] and not _matches(
                 advance(known, ENTRY_FIELDS * (table[slot] - 1)), head, tail, address, length
             ):
@@ -101,3 +104,16 @@ def encode(strings: Strings, missing: Array, codes: Array, slots: Array, entries
             out[row] = table[slot] - 1
         row += 1
     return distinct
+
+
+@entry
+def recode(codes: Array, places: Array, out: Array) -> None:
+    """out = places[codes], as int32. `np.take` would first copy the codes to a wider type."""
+    buffer, start = stack_ints(BLOCK), 0
+    while start < codes.rows:
+        size, i = smaller(codes.rows - start, BLOCK), 0
+        block = read_ints(codes, start, size, buffer)
+        while i < size:
+            int32s_at(out.address)[start + i] = ints_at(places.address)[smaller(larger(block[i], 0), places.rows - 1)]
+            i += 1
+        start += size

@@ -26,6 +26,7 @@ from .._limbs import Limbs, covering
 
 _FULL_WINDOW = (FIRST_LIMB, FIRST_LIMB + ALL_LIMBS)
 _MOST_FULL_ROWS = 16  # larger tables keep only the limbs in use
+_PROBE_ROWS = 4096
 _FLAG_MASK = (1 << FLAGS_PER_SUM) - 1
 _NOTHING_WANTED = (10**6, -(10**6))
 
@@ -75,6 +76,11 @@ class Sums(NamedTuple):
     ) -> "Sums | None":
         """These sums plus the rows, or None if a row is bad."""
         source = self._carried() if self.uncarried_rows > CARRY_AFTER_ROWS else self
+        if len(p) > 4 * _PROBE_ROWS and source.layout.width == HEADER:
+            # Learn the windows from a sample, rather than by going over all the rows twice.
+            sample = [None if side is None else side[:: len(p) // _PROBE_ROWS] for side in (y, p, w, keys)]
+            probe = source.filled(*sample[:3], plan, parameter, sample[3], first_key)
+            source = source._widened(probe._spans()) if probe else source
         while True:
             table, layout = source.table.copy(), source.layout
             windows = layout.windows if layout.complete else layout.windows.copy()

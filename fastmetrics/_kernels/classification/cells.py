@@ -2,9 +2,7 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from ..exact.limbs import DEPOSIT_LIMBS, LIMB_BITS, deposit, split_float
+from ..exact.scatter import scatter
 from ..lowlevel.arrays import ABSENT, Array
 from ..lowlevel.blocks import BLOCK, NOT_AN_INTEGER, read_floats, read_ints
 from ..lowlevel.compile import kernel
@@ -22,15 +20,12 @@ from ..lowlevel.memory import (
 )
 from ..lowlevel.vectors import (
     LANES,
-    MAGNITUDE,
     any_lane,
     lane_numbers,
-    larger,
     load,
     smaller,
     splat,
     store,
-    to_bits,
     where,
 )
 
@@ -96,28 +91,21 @@ def _write_cells(y: IntPointer, p: IntPointer, count: int, grid: Grid, cells: In
 
 
 @kernel
-def _weights_fit(w: FloatPointer, count: int, grid: Grid) -> bool:
-    outside = splat(0)
-    i = 0
+def _add_weights(table: IntPointer, cells: IntPointer, w: FloatPointer, count: int, grid: Grid, sign: int) -> bool:
+    """Add the weights to their cells, or none if one is negative or does not fit the limbs."""
+    negative, i = splat(0), 0
     while i < count:
         prefetch(address_of(advance(w, i + BLOCK)))
-        weight = load(w, i)
-        limb = ((larger(to_bits(weight) >> 52, splat(1)) - 1075) >> 5) - grid.first_limb
-        off_window = where((weight > 0.0) & (weight < np.inf), limb | (grid.limbs - DEPOSIT_LIMBS - limb), -1)
-        outside |= where(weight == 0.0, 0, off_window)
+        store(cells, i, load(cells, i) * (1 + grid.limbs))
+        negative |= where(load(w, i) < 0.0, 1, 0)
         i += LANES
-    return not any_lane(outside < 0)
-
-
-@kernel
-def _add_weights(table: IntPointer, cells: IntPointer, w: FloatPointer, count: int, grid: Grid, sign: int) -> None:
+    if any_lane(negative != 0) or not scatter(advance(table, 1), cells, w, count, grid.first_limb, grid.limbs, sign):
+        return False
     i = 0
     while i < count:
-        cell = advance(table, cells[i] * (1 + grid.limbs))
-        integer, position = split_float(to_bits(w[i]) & MAGNITUDE)
-        cell[0] += sign * ((integer != 0) | grid.count_weightless)
-        deposit(advance(cell, 1), sign * integer, larger(position - LIMB_BITS * grid.first_limb, 0) * (integer != 0))
+        table[cells[i]] += sign * ((w[i] != 0) | grid.count_weightless)
         i += 1
+    return True
 
 
 @kernel
@@ -131,17 +119,17 @@ def _add_blocks(y_true: Array, y_pred: Array, weights: Array, rows: int, grid: G
         count = smaller(rows - start, BLOCK)
         y, p = read_ints(y_true, start, count, y_buffer), read_ints(y_pred, start, count, p_buffer)
         w = read_floats(weights, start, count, w_buffer) if weighted else w_buffer
-        if not _write_cells(y, p, count, grid, both_cells) or (weighted and not _weights_fit(w, count, grid)):
+        if not _write_cells(y, p, count, grid, both_cells):
             break
         half = 0
         while half <= (grid.kind == MARGINS):
             cells, counters, i = advance(both_cells, half * BLOCK), int32s_at(table), 0
-            if weighted:
-                _add_weights(ints_at(table), cells, w, count, grid, sign)
-            else:
+            if not weighted:
                 while i < count:
                     counters[cells[i]] += sign
                     i += 1
+            elif not _add_weights(ints_at(table), cells, w, count, grid, sign):
+                return start  # both halves have the same weights, so this is the first
             half += 1
         start += count
     return start

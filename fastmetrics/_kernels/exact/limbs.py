@@ -26,13 +26,19 @@ class Number(NamedTuple):
 
 
 @kernel
+def spread(integer: int, shift: int) -> tuple[int, int, int]:
+    """integer * 2**shift as three limbs, for a shift below 32."""
+    above = integer >> (32 - shift)
+    return ((integer & _LOW) << shift) & _LOW, above & _LOW, above >> 32
+
+
+@kernel
 def deposit(limbs: IntPointer, integer: int, position: int) -> None:
     """Add integer * 2**position, with position counted from the first limb's lowest bit."""
-    limb, shift = position >> 5, position & 31
-    above = integer >> (32 - shift)
-    limbs[limb] += ((integer & _LOW) << shift) & _LOW
-    limbs[limb + 1] += above & _LOW
-    limbs[limb + 2] += above >> 32
+    limb, (low, middle, high) = position >> 5, spread(integer, position & 31)
+    limbs[limb] += low
+    limbs[limb + 1] += middle
+    limbs[limb + 2] += high
 
 
 @kernel

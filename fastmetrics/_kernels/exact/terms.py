@@ -27,9 +27,11 @@ from ..lowlevel.vectors import (
     splat,
     store,
     to_bits,
+    where,
 )
 from .limbs import split_float
-from .table import FLAGS, FLAGS_PER_SUM, NONZERO, OVERFLOWED, WINDOW_FIELDS, Sink, add_integer
+from .scatter import scatter
+from .table import END, FIRST, FLAGS, FLAGS_PER_SUM, NONZERO, OFFSET, OVERFLOWED, WINDOW_FIELDS, Sink, add_integer
 
 # How a term is formed from a[i] and b[i]. ROUNDING_ERROR is what the PRODUCT a * b lacks of the exact product.
 VALUE, ABSOLUTE, SQUARE, PRODUCT, ABSOLUTE_PRODUCT, SQUARE_PRODUCT, ROUNDING_ERROR = range(7)
@@ -114,11 +116,17 @@ def _add_row_by_row(sink: Sink, index: int, terms: Terms) -> None:
     do_not_inline()
     table, windows, keyed, rows, scratch, _ = sink
     form, a, b, size, shift = terms
-    i = 0
+    i, vanished = 0, splat(0)
     while i < size:
-        store(scratch, i, _term(form, load(a, i), load(b, i)))
+        term = _term(form, load(a, i), load(b, i))
+        store(scratch, i, term)
+        vanished |= where((term == 0.0) & (load(a, i) != 0.0), int(form != ROUNDING_ERROR), 0)
         i += LANES
     window = advance(windows, WINDOW_FIELDS * index)
+    if keyed and not any_lane(vanished != 0):
+        first = window[FIRST] - (shift >> 5)
+        if scatter(advance(table, window[OFFSET]), rows, scratch, size, first, window[END] - window[FIRST], 1):
+            return
     i = 0
     while i < size:
         row = advance(table, rows[i] if keyed else 0)

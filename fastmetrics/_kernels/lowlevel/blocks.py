@@ -1,4 +1,4 @@
-"""Read a block of any array as contiguous float64 or int64, padded with zeros to whole vectors."""
+"""Read a block of any array as contiguous float64 or int64, padded to whole vectors."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,8 +11,8 @@ from numba.extending import intrinsic
 
 from .arrays import ABSENT, FLOAT32, FLOAT64, INT64, READABLE, Array
 from .compile import kernel
-from .memory import FloatPointer, IntPointer, do_not_inline, emit_call, floats_at, ints_at, prefetch
-from .vectors import FLOATS, INTS, LANES, lane_numbers, load, store, where
+from .memory import FloatPointer, IntPointer, do_not_inline, emit_call, floats_at, ints_at, prefetch, stack_ints
+from .vectors import FLOATS, INTS, LANES, lane_numbers, load, smaller, store, where
 
 BLOCK = 512  # rows; all of a kernel's buffers together stay in L1
 NOT_AN_INTEGER = -(2**63)  # what `read_ints` gives for NaN, fractions, floats from 2**51 and uint64 from 2**63
@@ -42,20 +42,20 @@ def _as_ints(builder: Any, vector: Any, dtype: np.dtype[Any]) -> Any:
     return builder.select(valid, ints, _INTS(NOT_AN_INTEGER))
 
 
-def _emit_load(builder: Any, item: Any, size: int, address: Any, step: Any, count: Any) -> Any:
-    """Load up to eight items; lanes from `count` on repeat the last one rather than read past it."""
+def _emit_load(builder: Any, item: Any, size: int, address: Any, step: Any, offsets: Any) -> Any:
+    """Load eight items: at once if `step` is their size, else each from its own offset."""
     kind = ir.VectorType(item, LANES)
     loaded = cgutils.alloca_once(builder, kind)
-    whole = builder.and_(builder.icmp_signed("==", step, _I64(size)), builder.icmp_signed(">=", count, _I64(LANES)))
-    with builder.if_else(whole) as (contiguous, scattered):
+    with builder.if_else(builder.icmp_signed("==", step, _I64(size))) as (contiguous, scattered):
         with contiguous:
             builder.store(builder.load(builder.inttoptr(address, kind.as_pointer()), align=1), loaded)
         with scattered:
             vector = kind(ir.Undefined)
-            for lane in range(LANES):
-                row = emit_call(builder, "llvm.smin.i64", _I64, _I64(lane), builder.sub(count, _I64(1)))
-                place = builder.inttoptr(builder.add(address, builder.mul(row, step)), item.as_pointer())
-                vector = builder.insert_element(vector, builder.load(place, align=1), _I64(lane))
+            for lane in map(_I64, range(LANES)):
+                place = builder.inttoptr(
+                    builder.add(address, builder.load(builder.gep(offsets, [lane]))), item.as_pointer()
+                )
+                vector = builder.insert_element(vector, builder.load(place, align=1), lane)
             builder.store(vector, loaded)
     return builder.load(loaded)
 
@@ -78,43 +78,49 @@ def _widening_load(result: Any, convert: Callable[..., Any]) -> Any:
         builder.position_at_end(done)
         return builder.load(widened)
 
-    return intrinsic(lambda _, format, address, step, count: (result(*[types.int64] * 4), build))
+    return intrinsic(lambda _, format, address, step, offsets: (result(*[types.int64] * 3, offsets), build))
 
 
-_load_floats, _load_ints = _widening_load(FLOATS, _as_floats), _widening_load(INTS, _as_ints)
+def _reader(widening_load: Any, Pointer: Any) -> kernel:  # noqa: N803
+    def copy_rows(array: Array, start: int, count: int, buffer: Pointer) -> None:
+        """The last vector repeats the last row rather than read past it."""
+        do_not_inline()
+        offsets, step, address = stack_ints(LANES), array.row_step, array.address + start * array.row_step
+        store(offsets, 0, lane_numbers() * step)
+        i, whole = 0, count & -LANES
+        while i < count:
+            if i == whole:
+                store(offsets, 0, smaller(lane_numbers(), count - whole - 1) * step)
+                step = 0
+            prefetch(address + BLOCK * step)
+            store(buffer, i, widening_load(array.format, address, step, offsets))
+            address += LANES * step
+            i += LANES
+
+    return kernel(copy_rows)
+
+
+_copy_floats = _reader(_widening_load(FLOATS, _as_floats), FloatPointer)
+_copy_ints = _reader(_widening_load(INTS, _as_ints), IntPointer)
 
 
 @kernel
 def read_floats(array: Array, start: int, count: int, buffer: FloatPointer) -> FloatPointer:
-    """Return the rows where they lie if they have the right form already, else in `buffer`."""
-    do_not_inline()
-    step = array.row_step
-    address = array.address + start * step
-    if (array.format == FLOAT64) & (step == 8) & (count & (LANES - 1) == 0):
-        return floats_at(address)
-    i = 0
-    while i < count:
-        prefetch(address + (i + BLOCK) * step)
-        store(buffer, i, _load_floats(array.format, address + i * step, step, count - i))
-        i += LANES
-    i -= LANES
-    store(buffer, i, where(lane_numbers() < count - i, load(buffer, i), 0.0))
+    """Return the rows where they lie if they have the right form already, else in `buffer`, padded with zeros."""
+    if (array.format == FLOAT64) & (array.row_step == 8) & (count & (LANES - 1) == 0):
+        return floats_at(array.address + 8 * start)
+    _copy_floats(array, start, count, buffer)
+    last = (count - 1) & -LANES
+    store(buffer, last, where(lane_numbers() < count - last, load(buffer, last), 0.0))
     return buffer
 
 
 @kernel
 def read_ints(array: Array, start: int, count: int, buffer: IntPointer) -> IntPointer:
     """Like `read_floats`, but the padding repeats the last row."""
-    do_not_inline()
-    step = array.row_step
-    address = array.address + start * step
-    if (array.format == INT64) & (step == 8) & (count & (LANES - 1) == 0):
-        return ints_at(address)
-    i = 0
-    while i < count:
-        prefetch(address + (i + BLOCK) * step)
-        store(buffer, i, _load_ints(array.format, address + i * step, step, count - i))
-        i += LANES
+    if (array.format == INT64) & (array.row_step == 8) & (count & (LANES - 1) == 0):
+        return ints_at(array.address + 8 * start)
+    _copy_ints(array, start, count, buffer)
     return buffer
 
 

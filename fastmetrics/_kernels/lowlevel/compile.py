@@ -15,6 +15,8 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import make_concrete_template
 
+from .vectors import INTS
+
 # fastmath is spelled out: left unset it is inherited from the first caller, and erases exact sums.
 _OPTIONS = {
     "nopython": True,
@@ -27,15 +29,17 @@ _OPTIONS = {
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean, None: types.none}
 
 
-def _numba_type(annotation: Any) -> Any:
+def _numba_type(annotation: Any, scalars: dict[Any, Any]) -> Any:
     """Translate a scalar, tuple, NamedTuple or `Annotated[..., numba type]`."""
-    if annotation in _SCALARS:
-        return _SCALARS[annotation]
+    if annotation in scalars:
+        return scalars[annotation]
     if typing.get_origin(annotation) is typing.Annotated:
         return annotation.__metadata__[0]
     if typing.get_origin(annotation) is tuple:
-        return types.BaseTuple.from_types([_numba_type(item) for item in typing.get_args(annotation)])
-    return types.BaseTuple.from_types([_numba_type(field) for field in annotation.__annotations__.values()], annotation)
+        return types.BaseTuple.from_types([_numba_type(item, scalars) for item in typing.get_args(annotation)])
+    return types.BaseTuple.from_types(
+        [_numba_type(field, scalars) for field in annotation.__annotations__.values()], annotation
+    )
 
 
 @cache
@@ -64,10 +68,19 @@ class kernel:  # noqa: N801
         """Run the source uncompiled, as formulas can on Python numbers and NumPy arrays."""
         return self.source(*arguments)
 
+    def on_vectors(self) -> "kernel":
+        """The same source, compiled with a vector wherever it has an int."""
+        twin = kernel(self.source)
+        twin.signature = self._signature(_SCALARS | {int: INTS})
+        return twin
+
+    def _signature(self, scalars: dict[Any, Any]) -> Any:
+        *parameters, result = (_numba_type(annotation, scalars) for annotation in self.source.__annotations__.values())
+        return result(*parameters)
+
     @cached_property
     def signature(self) -> Any:
-        *parameters, result = map(_numba_type, self.source.__annotations__.values())
-        return result(*parameters)
+        return self._signature(_SCALARS)
 
     @cached_property
     def _numba_type_(self) -> Any:

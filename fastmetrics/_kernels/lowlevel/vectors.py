@@ -102,7 +102,10 @@ def _operation(result: Any, emit: Callable[..., Any], *kinds: Any) -> tuple[Any,
 def _integer_choice(name: str) -> Any:
     def choose(_: Any, a: Any, b: Any) -> Any:
         if a == INTS:
-            return _operation(INTS, _llvm(f"{name}.v8i64"), INTS, INTS)
+            emit = _llvm(f"{name}.v8i64")
+            return INTS(a, b), lambda context, builder, _, x: emit(
+                builder, x[0], _broadcast(context, builder, x[1], b, INTS)
+            )
         return _operation(types.int64, _llvm(f"{name}.i64"), types.int64, types.int64)
 
     return intrinsic(choose)

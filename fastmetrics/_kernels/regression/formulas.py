@@ -21,7 +21,19 @@ from ..exact.terms import SQUARE
 from ..lowlevel.compile import kernel
 from ..lowlevel.memory import FloatPointer, IntPointer, clear, do_not_inline, stack_ints
 from ..lowlevel.vectors import from_bits
-from .sums import BASES, FORMS, INDEX, MOMENTS, N_SUMS, RATIO, SKIP_ZERO_ACTUALS, SKLEARN_RULES, UNFORCED, WEIGHT_SUM
+from .sums import (
+    BASES,
+    FORMS,
+    INDEX,
+    MOMENTS,
+    N_SUMS,
+    RATIO,
+    SKIP_ZERO_ACTUALS,
+    SKLEARN_RULES,
+    TRACK_LARGEST,
+    UNFORCED,
+    WEIGHT_SUM,
+)
 
 TOTAL, MEAN, ROOT_MEAN, PERCENT, QUOTIENT, EXPLAINED, ADJUSTED, MAXIMUM = range(8)
 
@@ -73,14 +85,15 @@ _LEAST_NORMAL = 2.0**-1022
 
 def plan_for(metric: str, skip_zero_actuals: bool = False) -> int:
     """The plan's bits for the sums that this metric reads."""
-    _, top, bottom = FORMULAS[metric]
+    shape, top, bottom = FORMULAS[metric]
     names = {top, bottom, "weight"}
     names |= {name.replace("moment_2", "moment_1") for name in names}
     if top == "error":
         names.add("absolute_error")
     if skip_zero_actuals and BASES[INDEX[top]] == RATIO:
         names.add("nonzero_actual")
-    return sum(1 << INDEX[name] for name in names) | SKIP_ZERO_ACTUALS * skip_zero_actuals
+    options = SKIP_ZERO_ACTUALS * skip_zero_actuals | TRACK_LARGEST * (shape == MAXIMUM or top == "error_moment_2")
+    return sum(1 << INDEX[name] for name in names) | options
 
 
 @kernel

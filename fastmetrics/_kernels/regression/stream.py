@@ -34,9 +34,25 @@ from ..lowlevel.vectors import (
     to_bits,
     where,
 )
-from .sums import ACTUAL, ALL_SUMS, BASES, ERROR, FORMS, MOMENTS, OMIT_MISSING, WEIGHT, WEIGHT_SUM, base_of
+from .sums import (
+    ACTUAL,
+    ALL_SUMS,
+    BASES,
+    ERROR,
+    FORMS,
+    INDEX,
+    LOG_ERROR,
+    MOMENTS,
+    OMIT_MISSING,
+    RATIO,
+    TRACK_LARGEST,
+    WEIGHT,
+    WEIGHT_SUM,
+    base_of,
+)
 
 _Y, _P, _W, _BUFFERS = range(0, 4 * BLOCK, BLOCK)
+_LOG_SUM = INDEX["squared_log_error"]
 
 
 @kernel
@@ -107,6 +123,27 @@ def _write_base(
 
 
 @kernel
+def _write_ratio_and_log(
+    y: FloatPointer, p: FloatPointer, size: int, plan: int, ratios: FloatPointer, logs: FloatPointer
+) -> tuple[float, float]:
+    """Two bases in one loop, where the ratio's division overlaps the logarithm's polynomial."""
+    do_not_inline()
+    largest_ratio = largest_log = splat(0)
+    i = 0
+    while i < size:
+        ratio, log = (
+            base_of(RATIO, load(y, i), load(p, i), plan, 0.0),
+            base_of(LOG_ERROR, load(y, i), load(p, i), plan, 0.0),
+        )
+        store(ratios, i, ratio)
+        store(logs, i, log)
+        largest_ratio = larger(largest_ratio, to_bits(ratio) & MAGNITUDE)
+        largest_log = larger(largest_log, to_bits(log) & MAGNITUDE)
+        i += LANES
+    return from_bits(lane_max(largest_ratio)), from_bits(lane_max(largest_log))
+
+
+@kernel
 def _flag_undefined(sink: Sink, index: int, values: FloatPointer, size: int) -> None:
     do_not_inline()
     flag, i = UNDEFINED << FLAGS_PER_SUM * index, 0
@@ -118,13 +155,16 @@ def _flag_undefined(sink: Sink, index: int, values: FloatPointer, size: int) -> 
 
 
 @kernel
-def _count_keyed(sink: Sink, counter: int, errors: FloatPointer, w: FloatPointer, all_count: bool, size: int) -> None:
+def _count_keyed(
+    sink: Sink, counter: int, errors: FloatPointer, w: FloatPointer, all_count: bool, size: int, plan: int
+) -> None:
     do_not_inline()
     i = 0
     while i < size:
         row = advance(sink.table, sink.rows[i])
         row[counter] += all_count or w[i] > 0
-        row[LARGEST] = larger(row[LARGEST], to_bits(errors[i]) & MAGNITUDE)
+        if plan & TRACK_LARGEST:
+            row[LARGEST] = larger(row[LARGEST], to_bits(errors[i]) & MAGNITUDE)
         i += 1
 
 
@@ -163,13 +203,13 @@ def add_rows(
             while i < size:
                 store(sink.rows, i, (load(codes, i) - first_key) * width)
                 i += LANES
-            _count_keyed(sink, counter, errors, w, counted == size, size)
+            _count_keyed(sink, counter, errors, w, counted == size, size, plan)
         else:
             table[counter] += counted
             table[LARGEST] = larger(table[LARGEST], largest_error)
 
         index = 0
-        base, values, largest = ERROR, errors, from_bits(largest_error)
+        base, values, largest, largest_log = ERROR, errors, from_bits(largest_error), -1.0
         while planned >> index:
             if planned >> index & 1:
                 form = FORMS[index]
@@ -179,6 +219,13 @@ def add_rows(
                         values, largest = w, from_bits(largest_weight)
                     elif base == ACTUAL:
                         values, largest = y, 1.0 if form == MOMENTS else extent(y, size)[0]
+                    elif (base == RATIO) & (plan >> _LOG_SUM & 1 == 1):
+                        values, (largest, largest_log) = (
+                            derived,
+                            _write_ratio_and_log(y, p, size, plan, derived, errors),
+                        )
+                    elif (base == LOG_ERROR) & (largest_log != -1):
+                        values, largest = errors, largest_log
                     else:
                         values, largest = derived, _write_base(base, y, p, size, plan, parameter, derived)
                 if largest != largest:

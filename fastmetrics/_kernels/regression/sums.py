@@ -42,7 +42,7 @@ WEIGHT_SUM = INDEX["weight"]
 EPSILON = 2.0**-52
 
 # A plan has a bit for each sum that is wanted, and these options.
-SKIP_ZERO_ACTUALS, OMIT_MISSING, SKLEARN_RULES, UNFORCED = (1 << N_SUMS + i for i in range(4))
+SKIP_ZERO_ACTUALS, OMIT_MISSING, SKLEARN_RULES, UNFORCED, TRACK_LARGEST = (1 << N_SUMS + i for i in range(5))
 ALL_SUMS = (1 << N_SUMS) - 1
 
 

@@ -1,0 +1,44 @@
+"""Add each of a block's terms to a sum of its own, for groups and for weighted cells."""
+
+from ..lowlevel.blocks import BLOCK
+from ..lowlevel.compile import kernel
+from ..lowlevel.memory import FloatPointer, IntPointer, advance, do_not_inline, stack_ints
+from ..lowlevel.vectors import INFINITE, LANES, MAGNITUDE, any_lane, load, splat, store, to_bits, where
+from .limbs import DEPOSIT_LIMBS, split_float, spread
+
+_split_floats, _spread = split_float.on_vectors(), spread.on_vectors()
+_LOW, _MIDDLE, _HIGH, _ROOM = range(BLOCK, 5 * BLOCK, BLOCK)
+
+
+@kernel
+def scatter(
+    sums: IntPointer, offsets: IntPointer, terms: FloatPointer, size: int, first: int, limbs: int, sign: int
+) -> bool:
+    """Add sign * terms[i] to the `limbs` limbs at sums[offsets[i]], the lowest of which is limb `first`.
+
+    If a term is not finite or does not fit, add none and return False.
+    """
+    do_not_inline()
+    staged, outside = stack_ints(_ROOM), splat(0)
+    i = 0
+    while i < size:
+        bits = to_bits(load(terms, i))
+        integer, position = _split_floats(bits ^ (sign & ~MAGNITUDE))
+        limb = where(integer == 0, 0, (position >> 5) - first)
+        outside |= limb | (limbs - DEPOSIT_LIMBS - limb) | (INFINITE - 1 - (bits & MAGNITUDE))
+        low, middle, high = _spread(integer, position & 31)
+        store(staged, i, load(offsets, i) + limb)
+        store(staged, _LOW + i, low)
+        store(staged, _MIDDLE + i, middle)
+        store(staged, _HIGH + i, high)
+        i += LANES
+    if any_lane(outside < 0):
+        return False
+    i = 0
+    while i < size:
+        target = advance(sums, staged[i])
+        target[0] += staged[_LOW + i]
+        target[1] += staged[_MIDDLE + i]
+        target[2] += staged[_HIGH + i]
+        i += 1
+    return True
