@@ -135,9 +135,9 @@ def groups(count, n):
     }
 
 
-def bootstrap(metric, n):
+def bootstrap(metric, sampling, n):
     y, p = data.labels(n) if metric == "f1" else data.scores(n)
-    resampler = rapidstats.Bootstrap(iterations=200, seed=0)
+    resampler = rapidstats.Bootstrap(iterations=200, seed=0, sampling_method=sampling)
 
     def ours():
         found = fm.bootstrap(y, p, metric, n_resamples=200)
@@ -193,8 +193,8 @@ def _targets():
     yield "score_many, list of 1000", 10_000, partial(many, held=list), 2
     yield "score_groups, 1115 groups", 10 * M, partial(groups, 1115), 1.5
     yield "score_groups, 100,000 groups", 10 * M, partial(groups, 100_000)
-    yield "bootstrap of F1, 200 resamples", 100_000, partial(bootstrap, "f1"), 100, 0.01
-    yield "bootstrap of RMSE, 200 resamples", 100_000, partial(bootstrap, "rmse"), 10, 0.01
+    for sampling, (metric, target) in itertools.product(("multinomial", "poisson"), (("f1", 100), ("rmse", 10))):
+        yield f"bootstrap of {metric}, peer {sampling}", 100_000, partial(bootstrap, metric, sampling), target, 0.01
     for name, make, metric, source in (
         ("MSE", partial(fm.RegressionAccumulator, metrics=["mse"]), "mse", data.values),
         ("all regression metrics", fm.RegressionAccumulator, "r2", data.values),

@@ -39,21 +39,21 @@ class Limbs(NamedTuple):
         digits[..., 1:] += carries
         return Limbs(digits, self.first).trimmed()
 
-    def rounded(self) -> NDArray[np.float64]:
-        """The nearest float64 to each of a row of numbers."""
-        floats = np.empty(len(self.digits))
-        entries.round_rows.call(np.ascontiguousarray(self.digits), self.first, floats)
-        return floats
+    def rounded(self) -> Any:
+        """The nearest float64 to each number."""
+        floats = np.empty(self.digits.shape[:-1])
+        rows = np.ascontiguousarray(self.digits).reshape(floats.size, self.digits.shape[-1])
+        entries.round_rows.call(rows, self.first, floats.reshape(-1))
+        return floats if floats.ndim else floats.item()
 
-    def integers(self) -> tuple[NDArray[Any], int]:
-        """Python integers, and the power of two that divides them all to give the numbers."""
-        first = min(self.first, 0)
-        return self.digits.astype(object) @ _places(self.first - first, self.end - first), 1 << -LIMB_BITS * first
+    def integers(self) -> NDArray[Any]:
+        """Python integers, in units of the first limb."""
+        return self.digits.astype(object) @ _places(self.digits.shape[-1])
 
 
 @lru_cache(64)
-def _places(first: int, end: int) -> NDArray[Any]:
-    return np.array([1 << LIMB_BITS * limb for limb in range(first, end)], object)
+def _places(size: int) -> NDArray[Any]:
+    return np.array([1 << LIMB_BITS * limb for limb in range(size)], object)
 
 
 def covering(windows: Iterable[tuple[int, int]]) -> tuple[int, int]:

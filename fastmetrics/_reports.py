@@ -5,11 +5,11 @@ from typing import Any
 
 from . import _dask
 from ._classification.accumulator import ClassificationAccumulator
-from ._classification.counter import Counter
+from ._classification.counter import Counter, count_labels
 from ._classification.options import check_zero_division
 from ._classification.options import parse_options as classification_options
 from ._classification.report import ClassificationReport
-from ._inputs.arguments import label_rows, score_rows, value_rows
+from ._inputs.arguments import score_rows
 from ._inputs.labels import as_label
 from ._inputs.rows import omits_missing
 from ._regression.accumulator import RegressionAccumulator
@@ -58,7 +58,7 @@ def regression(
         )
         return _dask.accumulate(empty, y_true, y_pred, sample_weight).compute()
     request = regression_options(metrics, n_features, zero_actual, nan_policy)
-    return RegressionReport(request, request.add(None, value_rows(y_true, y_pred, sample_weight)))
+    return RegressionReport(request, request.add_arguments(None, y_true, y_pred, sample_weight))
 
 
 def classification(
@@ -102,7 +102,7 @@ def classification(
         return _dask.accumulate(
             ClassificationAccumulator(**options.as_keywords()), y_true, y_pred, sample_weight
         ).compute()
-    counter = Counter(options.counting(with_matrix=True)).add(label_rows(y_true, y_pred, sample_weight))
+    counter = count_labels(Counter(options.counting(with_matrix=True)), y_true, y_pred, sample_weight)
     return ClassificationReport(counter, options)
 
 

@@ -9,14 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._classification.amounts import Amounts
+from .._classification.counter import ALL_PAIRS, Counter, Counting
 from .._classification.dense import sum_by_key
 from .._classification.scores import AVERAGED, Scores, Tally
 from .._classification.sparse import Sparse
 from .._errors import require, warn
 from .._inputs.arguments import with_groups
-from .._inputs.column import Piece
+from .._inputs.column import Piece, from_piece
 from .._inputs.labels import kept_rows, shared_codes, sorted_codes
-from .._inputs.rows import Rows
+from .._inputs.rows import LABELS, WEIGHTS, Rows
+from .._kernels.draws import MOST_UNITS, draw
 from .._regression.state import Sums
 from .._scores.thresholds import weighty_rows
 from .._tables import Table, Tabular
@@ -53,16 +55,27 @@ def _label_value(scores: Scores, metric: str) -> Any:
     return np.where(filled & (scores.options.zero_division == "warn" and metric not in AVERAGED), np.nan, value)
 
 
+def _joint_counts(
+    sides: list[Piece], ignore_label: Any
+) -> tuple[NDArray[Any], NDArray[Any], list[NDArray[Any]], NDArray[Any]]:
+    """The labels, and for each combination that occurs, the places of its actual and predicted labels, and its rows."""
+    if len(sides) == 2:
+        rows = Rows([from_piece("y_true", sides[0]), from_piece("y_pred", sides[1]), None], [LABELS, LABELS, WEIGHTS])
+        counter = Counter(Counting(ALL_PAIRS, ignore_label)).add(rows)
+        labels = counter.all_margins()[0]
+        actual, predicted, amounts = counter.cells(labels)
+        return labels, actual, [predicted], amounts.rows
+    labels, (actual, ours, theirs) = shared_codes(*sides)
+    kept = kept_rows(labels, actual, ignore_label)
+    both = ours[kept].astype(np.int64) * len(labels) + theirs[kept]
+    numbers, actual, (both,), counts = _joint_counts([Piece(actual[kept]), Piece(both)], None)
+    return labels, numbers[actual], list(np.divmod(numbers[both], len(labels))), counts
+
+
 def _by_joint_counts(family: LabelMetrics, metric: str, sides: list[Piece]) -> tuple[Batch, int]:
     """Unweighted labels: drawing rows is drawing from the table of (actual, predicted, baseline), which is far quicker."""
-    labels, codes = shared_codes(*sides)
-    kept, cells = kept_rows(labels, codes[0], family.options.ignore_label), np.zeros(1, np.int64)
-    for side in codes:
-        cells = sorted_codes(Piece(cells.astype(np.int64) * len(labels) + side[kept]), "labels")[1]
-    counts, n = np.bincount(cells), len(cells)
-    example = np.empty(len(counts), np.intp)
-    example[cells] = np.arange(n)
-    actual, *models = (side[kept][example] for side in codes)
+    labels, actual, models, counts = _joint_counts(sides, family.options.ignore_label)
+    n = counts.sum()
 
     def batch(generator: np.random.Generator, size: int) -> NDArray[np.float64]:
         drawn = Amounts(generator.multinomial(n, counts / n, size).T[..., None])
@@ -119,16 +132,26 @@ def _statistic(family: Family, metric: str, rows: Rows, pieces: list[Any]) -> St
     return of_values
 
 
+def _times_drawn(generator: np.random.Generator, units: int) -> NDArray[np.int32]:
+    """How often each unit comes up in `units` draws with replacement."""
+    times, wanted = np.zeros(units, np.int32), units
+    while wanted:
+        wanted = draw.call(generator.bit_generator.random_raw(min(wanted // 2 + 8, 2**16)), wanted, times)
+    return times
+
+
 def _by_rows(statistics: list[Statistic], n: int, groups: Piece | None) -> tuple[Batch, int]:
     codes = None if groups is None else np.unique(sorted_codes(groups, "groups")[1], return_inverse=True)[1]
     units = n if codes is None else int(codes.max()) + 1
+    if units > MOST_UNITS:
+        raise ValueError(f"A bootstrap draws from at most {MOST_UNITS:,} rows or groups. Pass groups=, or a sample.")
     if codes is not None and units < 2:
         raise ValueError("groups holds a single group, so every resample would be the same. Pass two or more, or none.")
 
     def batch(generator: np.random.Generator, size: int) -> NDArray[np.float64]:
         values = []
         for _ in range(size):
-            drawn = sum_by_key(generator.integers(units, size=units, dtype=np.uint32), None, units).rows
+            drawn = _times_drawn(generator, units)
             values.append([statistic(drawn if codes is None else drawn[codes]) for statistic in statistics])
         return np.array(values, np.float64).swapaxes(0, 1)
 
@@ -201,9 +224,9 @@ def bootstrap(
         batch, cost = _by_rows(statistics, len(y.values), None if groups is None else rest[-1])
     step = max(_BATCH_DRAWS // cost, 1)
     sizes = [min(step, n_resamples - first) for first in range(0, n_resamples, step)]
-    drawn = np.concatenate(
-        each(lambda task: batch(*task), list(zip(generator.spawn(len(sizes)), sizes, strict=True))), axis=1
-    )
+    # A fresh stream for each batch, always of 64-bit words, whatever kind of generator `seed` was.
+    seeds = np.random.SeedSequence(generator.integers(2**63)).spawn(len(sizes))
+    drawn = np.concatenate(each(lambda i: batch(np.random.default_rng(seeds[i]), sizes[i]), range(len(sizes))), axis=1)
 
     drawn = np.where(np.isfinite(drawn), drawn, np.nan)
     samples = drawn[0] if baseline is None else drawn[0] - drawn[1]

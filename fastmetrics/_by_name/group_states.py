@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._classification.counter import Counter, Counting
+from .._classification.counts import require_light
 from .._classification.formulas import Score
 from .._classification.options import positive_label
 from .._classification.scores import Scores, Tally
@@ -134,6 +135,7 @@ class GroupMargins(NamedTuple):
         overall = Scores(
             Tally.of_margins(labels[occurring], amounts.summed_by(places, len(occurring))), family.options
         ).checked()
+        require_light(overall.tally.counts.rounded(overall.tally.counts.total))
         for name in family.names:
             overall.named(name)  # raises if the metric needs a positive class and there is none
         options = (
@@ -182,7 +184,5 @@ def _margins_by_group(family: LabelMetrics, y: Piece, p: Piece, w: Piece | None,
         from_array("y_pred", (base + predicted)[kept]),
         w and from_array("sample_weight", w.values[kept]),
     ]
-    margins = Counter(Counting()).add(Rows(columns, (LABELS, LABELS, WEIGHTS))).all_margins()
-    if margins is None or not margins.size:
-        return None
-    return Sparse((keys, labels), np.divmod(margins.keys[0], len(labels)), margins.amounts)
+    cells, amounts = Counter(Counting()).add(Rows(columns, (LABELS, LABELS, WEIGHTS))).all_margins()
+    return Sparse((keys, labels), np.divmod(cells, len(labels)), amounts) if len(cells) else None

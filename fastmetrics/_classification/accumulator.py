@@ -3,8 +3,7 @@
 from typing import Any, Self
 
 from .._accumulator import Accumulator
-from .._inputs.arguments import label_rows
-from .counter import Counter
+from .counter import Counter, count_labels
 from .options import parse_options
 from .report import ClassificationReport
 
@@ -40,9 +39,8 @@ class ClassificationAccumulator(Accumulator[Counter]):
         return ClassificationReport(self._snapshot(), self._parsed)
 
     def _add(self, y_true: Any, y_pred: Any, sample_weight: Any, first_row: int) -> Self:
-        rows = label_rows(y_true, y_pred, sample_weight, first_row)
         with self._lock:
-            self._state.add(rows)
+            count_labels(self._state, y_true, y_pred, sample_weight, first_row)
         return self
 
     def _empty(self) -> Counter:

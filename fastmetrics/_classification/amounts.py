@@ -1,5 +1,6 @@
 """How much falls in each cell of a table: a number of rows and, with weights, their exact sum."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -27,9 +28,10 @@ class Amounts(NamedTuple):
     def like(self, table: NDArray[np.int64]) -> "Amounts":
         return Amounts(table, self.first_limb)
 
-    def exact(self) -> tuple[NDArray[Any], int]:
-        """Integers, and what to divide them by."""
-        return (self.rows, 1) if self.first_limb is None else self.limbs.integers()
+    @property
+    def exact(self) -> NDArray[np.int64]:
+        """The rows, or the limbs of their weight."""
+        return self.table[..., 0] if self.first_limb is None else self.table[..., 1:]
 
     def rounded(self) -> NDArray[Any]:
         return self.rows if self.first_limb is None else self.limbs.rounded()
@@ -37,9 +39,9 @@ class Amounts(NamedTuple):
     def summed_by(self, places: NDArray[Any], size: int) -> "Amounts":
         """Add the entries of the first axis into `size` new ones."""
         total = np.zeros((size, *self.table.shape[1:]), np.int64)
-        width = int(np.prod(total.shape[1:]))
-        for sums, terms in zip(total.reshape(size, width).T, self.table.reshape(len(places), width).T, strict=True):
-            np.add.at(sums, places, terms)
+        width = math.prod(total.shape[1:])
+        targets = places if width == 1 else (places[:, None] * np.int64(width) + np.arange(width)).ravel()
+        np.add.at(total.reshape(-1), targets, self.table.ravel())
         return self.like(total)
 
     def carried(self) -> "Amounts":

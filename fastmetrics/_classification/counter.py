@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._inputs.arguments import label_rows
 from .._inputs.column import Column, Piece
 from .._inputs.labels import NUMBER_KIND, coded, find, kind_of, label_kind, mixed_kinds, positions, recoded, unify
 from .._inputs.rows import LABELS, WEIGHTS, Rows, Span
@@ -14,6 +15,7 @@ from .._inputs.text import encode
 from .._kernels.classification import entries
 from .._kernels.classification.cells import MARGINS, NOTHING, PAIRS
 from .._kernels.lowlevel.blocks import NOT_AN_INTEGER
+from .._kernels.plain import plain_rows
 from .._limbs import covering, window_for
 from .._threads import fold
 from .amounts import Amounts
@@ -23,6 +25,7 @@ from .sparse import Sparse, appended, margins_of, merged
 MOST_MATRIX_CLASSES = 10_000
 NO_PAIRS, PAIRS_IF_FEW, ALL_PAIRS = range(3)  # PAIRS_IF_FEW gives them up once the matrix would be refused
 
+_MOST_PLAIN_ROWS = 2**17  # longer input is worth threads
 _SAMPLE_ROWS = 4096  # the first table is sized from these
 _USUAL_WINDOW = (-3, 2)  # weights from 1e-13 to 1e15
 _FEW_CLASSES = 32  # up to here pairs are quicker to count than margins
@@ -59,6 +62,14 @@ class Counter:
         twin.kind, twin.wants_pairs, twin.expected_rows = self.kind, self.wants_pairs, self.expected_rows
         return twin
 
+    def add_plain(self, y_true: Any, y_pred: Any, sample_weight: Any) -> bool:
+        """Add small arrays of integers without reading them as containers. False for anything else."""
+        n = plain_rows.call(y_true, y_pred, sample_weight)
+        if not 0 < n <= _MOST_PLAIN_ROWS or y_true.ndim + y_pred.ndim > 2:
+            return False
+        self.expected_rows += n
+        return self._add_integers(y_true, y_pred, sample_weight, None)
+
     def add(self, rows: Rows) -> "Counter":
         self.expected_rows += rows.n
         spans = rows.spans(_row_cost(rows))
@@ -84,14 +95,15 @@ class Counter:
         self.wants_pairs &= other.wants_pairs
         return self
 
-    def all_margins(self) -> Sparse | None:
-        """Each occurring label's fn, tp and fp, in the order of the labels."""
-        parts = [
-            *self.margins,
-            *(margins_of(*part.margin_amounts()) for part in self.pairs),
-            *([self.dense.margins()] if self.dense else []),
-        ]
-        return merged(parts) if parts else None
+    def all_margins(self) -> tuple[NDArray[Any], Amounts]:
+        """The labels that occur, in order, and the fn, tp and fp of each."""
+        if not (self.pairs or self.margins):
+            return (
+                self.dense.margins() if self.dense else (np.empty(0, np.int64), Amounts(np.zeros((0, 3, 1), np.int64)))
+            )
+        others = [part.margin_amounts() for part in self.pairs] + ([self.dense.margins()] if self.dense else [])
+        total = merged([*self.margins, *(margins_of(*part) for part in others)])
+        return total.keys[0], total.amounts
 
     def cells(self, labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any], Amounts]:
         """The row, column and amount of each cell that occurs in the matrix of these labels."""
@@ -119,45 +131,47 @@ class Counter:
 
     def _add_span(self, rows: Rows, span: Span) -> "Counter":
         y, p, w = pieces = rows.read(span)
-        if y.missing is None and p.missing is None and self._add_integers(y, p, w and w.values, None):
+        plain = y.names is None and p.names is None
+        if (
+            plain
+            and y.missing is None
+            and p.missing is None
+            and self._add_integers(y.values, p.values, w and w.values, None)
+        ):
             return self
         y, p, w = rows.screened(pieces, span[0], self.counting.omit_missing)
         if len(y.values):
             window = w and window_for(w.values)
-            if not self._add_integers(y, p, w and w.values, window):
+            if not (plain and self._add_integers(y.values, p.values, w and w.values, window)):
                 self._add_coded(y, p, w and w.values, window)
         return self
 
-    def _add_integers(self, y: Piece, p: Piece, w: Any, window: Window, most_bytes: int = _MOST_BYTES) -> bool:
+    def _add_integers(self, y: NDArray[Any], p: NDArray[Any], w: Any, window: Window) -> bool:
         """Count labels that lie close together as they are. False if these do not, or are bad."""
-        if y.names is not None or p.names is not None:
-            return False
         if self.kind != NUMBER_KIND:
             self._check_kind(NUMBER_KIND)
-        a, b, old = y.values, p.values, self.dense
-        bools = a.dtype.kind == "b" == b.dtype.kind
+        old, ignore, bools = self.dense, self.counting.ignore_label, y.dtype.kind == "b" == p.dtype.kind
         if old is not None and (old.coded or bools != (old.labels is _BOOLS)):
             old = None
-        if old is not None and old.add(a, b, w):
+        if old is not None and old.add(y, p, w):
             return True
-        ignore = self.counting.ignore_label
         if ignore is not None and abs(ignore) > 2**62:
             return False
-        ignored = NOTHING if ignore is None else int(ignore)
-        window = None if w is None else self._window(window)
-        for stop in (_SAMPLE_ROWS, len(a)) if old is None and len(a) > _SAMPLE_ROWS else (len(a),):
-            low, high = (0, 1) if bools else entries.label_range.call(a[:stop], b[:stop], ignored)
+        ignored, window = NOTHING if ignore is None else int(ignore), None if w is None else self._window(window)
+        samples = [(y, p)]
+        if old is None and len(y) > 4 * _SAMPLE_ROWS:
+            samples.insert(0, (y[:_SAMPLE_ROWS], p[:_SAMPLE_ROWS]))
+        for sample in samples:
+            low, high = (0, 1) if bools else entries.label_range.call(*sample, ignored)
             if low == NOT_AN_INTEGER or high > 2**62:
                 return False
-            low, high = (0, 1) if low > high else (0 if 0 < low < 8 else low, high)
-            if old is not None and max(high, old.grid.low) - min(low, old.grid.low) < 2 * (high - low + old.grid.size):
-                low, high = min(low, old.grid.low), max(high, old.grid.low + old.grid.size - 1)
-            size = max(high - low + 1, 2)
-            kind = self._table_kind(size, window, most_bytes)
+            low, size = _padded_range(low, high, old)
+            kind = self._table_kind(size, window, _MOST_BYTES)
+            if kind is None and size < _MOST_BYTES and _seem_to_fill(y, size):
+                kind = self._table_kind(size, window, _MOST_BYTES_IF_FILLED)
             if kind is None:
                 return False
-            labels = _BOOLS if bools else np.arange(low, low + size)
-            if self._open(Dense(kind, labels, low, window, ignored, self.counting.count_weightless), a, b, w):
+            if self._open(kind, _BOOLS if bools else np.arange(low, low + size), low, window, ignored, y, p, w):
                 return True
         return False
 
@@ -167,9 +181,6 @@ class Counter:
         names: list[Any] = [coded_y.names, coded_p.names]
         labels, places = unify(names, "y_true and y_pred hold")
         self._check_kind(kind_of(labels))
-        filled = labels.dtype.kind == "i" and int(labels[-1]) - int(labels[0]) < 2 * len(labels)
-        if filled and self._add_integers(y, p, w, window, _MOST_BYTES_IF_FILLED):
-            return
         old = self.dense if self.dense is not None and self.dense.coded else None
         if old is not None and not np.array_equal(labels, old.labels):
             labels, places = unify([*names, old.labels])
@@ -179,14 +190,8 @@ class Counter:
         ignored = None if self.counting.ignore_label is None else find(labels, self.counting.ignore_label)
         window = window and self._window(window)
         kind = self._table_kind(len(labels), window, _MOST_BYTES_IF_FILLED) if self.wants_pairs else MARGINS
-        if kind is None:
+        if kind is None or not self._open(kind, labels, None, window, NOTHING if ignored is None else ignored, a, b, w):
             self._add_sparse_pairs(labels, a, b, w, ignored)
-            return
-        table = Dense(
-            kind, labels, None, window, NOTHING if ignored is None else ignored, self.counting.count_weightless
-        )
-        opened = self._open(table, a, b, w)
-        assert opened
 
     def _add_sparse_pairs(
         self, labels: NDArray[Any], a: NDArray[Any], b: NDArray[Any], w: Any, ignored: int | None
@@ -199,9 +204,12 @@ class Counter:
         places = np.divmod(cells[order], len(labels))
         self.pairs = appended(self.pairs, Sparse((labels, labels), places, amounts.like(amounts.table[order])))
         self.kind = kind_of(labels)
-        if self.counting.pairs == PAIRS_IF_FEW:
-            # One label may be the ignored one, which the matrix leaves out.
-            self.wants_pairs = np.count_nonzero(np.bincount(np.concatenate(places))) <= MOST_MATRIX_CLASSES + 1
+        if self._may_give_up_pairs(len(self.pairs[0].keys[0])) and len(self.pairs) == 1:
+            self.wants_pairs = not self._may_give_up_pairs(len(margins_of(*self.pairs[0].margin_amounts()).keys[0]))
+
+    def _may_give_up_pairs(self, classes: int) -> bool:
+        """One of the classes may be the ignored one, which the matrix leaves out."""
+        return self.counting.pairs == PAIRS_IF_FEW and classes > MOST_MATRIX_CLASSES + 1
 
     def _window(self, needed: Window) -> tuple[int, int]:
         current = self.dense and self.dense.window
@@ -209,16 +217,23 @@ class Counter:
 
     def _table_kind(self, size: int, window: Window, most_bytes: int) -> int | None:
         """None if a dense table would be out of proportion to the data."""
-        kind = PAIRS if self.wants_pairs or size <= _FEW_CLASSES else MARGINS
+        if size <= _FEW_CLASSES:
+            return PAIRS
+        kind = PAIRS if self.wants_pairs and not self._may_give_up_pairs(size) else MARGINS
         budget = min(max(_SMALL_BYTES, _BYTES_A_ROW * self.expected_rows), most_bytes)
-        return kind if table_bytes(kind, size, window) <= budget or size <= _FEW_CLASSES else None
+        return kind if table_bytes(kind, size, window) <= budget else None
 
-    def _open(self, table: Dense, y: NDArray[Any], p: NDArray[Any], w: Any) -> bool:
-        """Make this the current table, if the rows go into it."""
-        if not table.add(y, p, w):
+    def _open(self, kind: int, labels: NDArray[Any], low: int | None, window: Window, ignored: int, *rows: Any) -> bool:
+        """Make a new table the current one, if the rows go into it and it keeps the pairs that are wanted."""
+        table = Dense(kind, labels, low, window, ignored, self.counting.count_weightless, self.expected_rows)
+        if not table.add(*rows):
             return False
+        if kind == MARGINS and self.wants_pairs:
+            if not self._may_give_up_pairs(len(table.margins()[0])):
+                return False
+            self.wants_pairs = False
         self._close()
-        self.dense, self.kind = table, kind_of(table.labels)
+        self.dense, self.kind = table, kind_of(labels)
         return True
 
     def _close(self) -> None:
@@ -227,7 +242,7 @@ class Counter:
         if self.wants_pairs and self.dense.grid.kind == PAIRS:
             self.pairs, self.dense = appended(self.pairs, self.dense.pairs()), None
         else:
-            self.margins, self.dense = appended(self.margins, self.dense.margins()), None
+            self.margins, self.dense = appended(self.margins, margins_of(*self.dense.margins())), None
 
     def _check_kind(self, kind: str | None) -> None:
         if kind and self.kind and kind != self.kind:
@@ -243,11 +258,32 @@ def _row_cost(rows: Rows) -> float:
     return 0.025 if actual.dtype.kind == "b" else 0.5
 
 
+def _padded_range(low: int, high: int, old: Dense | None) -> tuple[int, int]:
+    """The first label and the size of a table, with room for labels that a sample missed or an older table had."""
+    low, high = (0, 1) if low > high else (0 if 0 < low < 8 else low, high)
+    if high - low > 256:
+        low, high = low & -64, high | 7
+    if old is not None and max(high, old.grid.low) - min(low, old.grid.low) < 2 * (high - low + old.grid.size):
+        low, high = min(low, old.grid.low), max(high, old.grid.low + old.grid.size - 1)
+    return low, max(high - low + 1, 2)
+
+
+def _seem_to_fill(labels: NDArray[Any], size: int) -> bool:
+    """Whether a sample shows enough distinct labels to justify a large table."""
+    sample = labels[:: len(labels) // _SAMPLE_ROWS + 1]
+    return len(np.unique(sample)) > min(size / 4, _SAMPLE_ROWS / 4)
+
+
+def count_labels(counter: Counter, y_true: Any, y_pred: Any, sample_weight: Any, first_row: int = 0) -> Counter:
+    """Add arguments of any kind to the counter."""
+    if counter.add_plain(y_true, y_pred, sample_weight):
+        return counter
+    return counter.add(label_rows(y_true, y_pred, sample_weight, first_row))
+
+
 def distinct_labels(column: Column, omit_missing: bool = False, weights: Column | None = None) -> NDArray[Any]:
     """The sorted labels in a column from `readable_labels`, apart from those that have no weight."""
-    margins = (
-        Counter(Counting(omit_missing=omit_missing))
-        .add(Rows((column, column, weights), (LABELS, LABELS, WEIGHTS)))
-        .all_margins()
-    )
-    return margins.keys[0] if margins else np.empty(0, np.int64)
+    counter = Counter(Counting(omit_missing=omit_missing))
+    if weights is not None or not counter.add_plain(column.array, column.array, None):
+        counter.add(Rows((column, column, weights), (LABELS, LABELS, WEIGHTS)))
+    return counter.all_margins()[0]

@@ -10,10 +10,10 @@ from .._kernels.classification.cells import ACTUALS, COPIES, MARGIN_CELLS, MARGI
 from .._kernels.exact.limbs import CARRY_AFTER_ROWS
 from .._limbs import window_for
 from .amounts import Amounts
-from .sparse import FN, FP, TP, Sparse, margins_of
+from .sparse import Sparse
 
 Window = tuple[int, int] | None  # the limbs that weights may touch, or None for no weights
-_MOST_INTERLEAVED_BYTES = 8192
+_MOST_INTERLEAVED_BYTES, _LEAST_INTERLEAVED_ROWS = 8192, 4096
 
 
 def _cells(kind: int, size: int) -> int:
@@ -35,9 +35,13 @@ class Dense:
         window: Window,
         ignored: int = NOTHING,
         count_weightless: bool = False,
+        expected_rows: int = 0,
     ) -> None:
         size, (first, end) = len(labels), window or (0, 0)
-        copies = COPIES if table_bytes(kind, size, window) <= _MOST_INTERLEAVED_BYTES else 1
+        interleaved = (
+            expected_rows >= _LEAST_INTERLEAVED_ROWS and table_bytes(kind, size, window) <= _MOST_INTERLEAVED_BYTES
+        )
+        copies = COPIES if interleaved else 1
         self.grid = Grid(
             kind, low or 0, size, ignored, _cells(kind, size), copies, first, end - first, int(count_weightless)
         )
@@ -78,24 +82,25 @@ class Dense:
         table = amounts.table[occurring].astype(np.int64, copy=False)
         return Sparse((self.labels, self.labels), np.divmod(occurring, self.grid.size), amounts.like(table))
 
-    def margins(self) -> Sparse:
-        amounts, size = self.amounts(), self.grid.size
-        cells = amounts.table.reshape(size, -1, amounts.table.shape[1])
-        if self.grid.kind == MARGINS:
-            return margins_of(self.labels, amounts.like(cells[:, :3].astype(np.int64)))
-        margins = np.empty((size, 3, cells.shape[2]), np.int64)
-        margins[:, TP] = tp = amounts.table[:: size + 1]
-        margins[:, FN], margins[:, FP] = (
-            cells.sum(axis=1, dtype=cells.dtype) - tp,
-            cells.sum(axis=0, dtype=cells.dtype) - tp,
-        )
-        return margins_of(self.labels, amounts.like(margins))
+    def margins(self) -> tuple[NDArray[Any], Amounts]:
+        """The labels that occur, and the fn, tp and fp of each."""
+        grid = self.grid
+        table, occurring = np.zeros((grid.size, 3 * (1 + grid.limbs)), np.int64), np.empty(grid.size, np.int64)
+        kept = entries.margins.call(grid, self.data, table, occurring)
+        labels = self.labels if kept == grid.size else self.labels[occurring[:kept]]
+        return labels, Amounts(table[:kept].reshape(kept, 3, 1 + grid.limbs), grid.first_limb if grid.limbs else None)
 
 
 def sum_by_key(keys: NDArray[Any], weights: NDArray[Any] | None, size: int, count_weightless: bool = False) -> Amounts:
     """An exact `np.bincount`, for checked weights."""
     table = Dense(
-        ACTUALS, np.empty(size, bool), 0, None if weights is None else window_for(weights), NOTHING, count_weightless
+        ACTUALS,
+        np.empty(size, bool),
+        0,
+        None if weights is None else window_for(weights),
+        NOTHING,
+        count_weightless,
+        len(keys),
     )
     added = table.add(keys, keys, weights)
     assert added

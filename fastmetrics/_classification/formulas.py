@@ -11,8 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._kernels.classification import ratios
-from .._kernels.classification.ratios import HEAVIEST, LIFT
+from .._kernels.classification.cells import TP
+from .._kernels.classification.ratios import LIFT
 from .._regression.totals import exact_sum
+from .counts import Counts
 
 RATIOS = {
     "precision": (ratios.PRECISION, 0.0),
@@ -27,7 +29,6 @@ RATIOS = {
     "f2": (ratios.FBETA, 2.0),
 }
 COUNTS = ("tp", "fp", "fn", "tn", "support")
-OVERALL = ("accuracy", "balanced_accuracy", "mcc", "kappa")
 AVERAGES = ("macro", "micro", "weighted")
 Ratio = tuple[int, float]
 
@@ -41,11 +42,11 @@ class Score(NamedTuple):
 
 def divide(top: Any, bottom: Any, fill: float) -> Score:
     zero = bottom == 0
-    if isinstance(zero, np.ndarray):
-        quotient = np.asarray(top / (bottom + zero), np.float64)
-        quotient[zero] = fill
-        return Score(quotient, zero)
-    return Score(fill if zero else float(top / bottom), zero)
+    if not isinstance(top, np.ndarray):
+        return Score(fill if zero else float(top / bottom), zero)
+    if not np.count_nonzero(zero):
+        return Score((top / bottom).astype(np.float64, copy=False), zero)
+    return Score(np.where(zero, fill, top / (bottom + zero)).astype(np.float64, copy=False), zero)
 
 
 def ratio_of(count: Callable[[str], Any], ratio: Ratio, fill: float) -> Score:
@@ -57,7 +58,7 @@ def ratio_of(count: Callable[[str], Any], ratio: Ratio, fill: float) -> Score:
 def fsum(values: NDArray[Any]) -> Any:
     """The sum over the classes, rounded once."""
     if values.ndim == 1:
-        return exact_sum([values])
+        return exact_sum(values)
     if len(values) <= 2:
         return values.sum(axis=0)
     return np.fromiter(map(math.fsum, values.T.tolist()), np.float64, values.shape[1])
@@ -65,83 +66,40 @@ def fsum(values: NDArray[Any]) -> Any:
 
 def mean(values: NDArray[Any], weights: NDArray[Any] | None = None) -> Any:
     """The mean over the classes whose values are not NaN; a plain one if their weights are all 0."""
-    known = values == values
-    if not known.all():
-        values, weights = np.where(known, values, 0.0), None if weights is None else weights * known
+    known, classes = values == values, len(values)
+    if np.count_nonzero(known) < values.size:
+        values, classes = np.where(known, values, 0.0), known.sum(axis=0)
+        weights = None if weights is None else weights * known
     if weights is not None:
         weights = weights * LIFT
         weighted = divide(fsum(values * weights), fsum(weights), np.nan)
-        if not np.any(weighted.filled):
+        if not np.count_nonzero(weighted.filled):
             return weighted.value
-    plain = divide(fsum(values), known.sum(axis=0), np.nan).value
+    plain = divide(fsum(values), classes, np.nan).value
     return plain if weights is None else np.where(weighted.filled, plain, weighted.value)[()]
 
 
-class Counts(NamedTuple):
-    """Each class against the rest: integers, which over `unit` are the rows or their exact weight."""
-
-    tp: Any
-    fp: Any
-    fn: Any
-    total: Any
-    unit: int | None = None  # None without weights
-
-    @staticmethod
-    def of(tp: Any, fp: Any, fn: Any, unit: int | None) -> "Counts":
-        """The counts of all the classes, which between them hold every row."""
-        total = (tp + fn).sum(axis=0)
-        if unit is not None:
-            require_light(np.max(total) if tp.ndim > 1 else total, unit)
-        return Counts(tp, fp, fn, total, unit)
-
-    def rounded(self, exact: Any) -> Any:
-        if self.unit is None:
-            return exact
-        return (exact / self.unit).astype(np.float64) if isinstance(exact, np.ndarray) else exact / self.unit
-
-    def count(self, name: str) -> Any:
-        if name == "tn":
-            return self.rounded(self.total - self.tp - self.fp - self.fn)
-        return self.rounded(self.tp + self.fn if name == "support" else getattr(self, name))
-
-    def of_classes(self, places: Any) -> "Counts":
-        return Counts(self.tp[places], self.fp[places], self.fn[places], self.total, self.unit)
-
-    def pooled(self, classes: Any) -> "Counts":
-        """The sum of the classes' counts, for micro averages; `classes` is how many have true negatives."""
-        classes = classes if self.unit is None else np.asarray(classes).astype(object)[()]
-        return Counts(self.tp.sum(axis=0), self.fp.sum(axis=0), self.fn.sum(axis=0), self.total * classes, self.unit)
-
-    def ratio(self, ratio: Ratio, fill: float) -> Score:
-        return ratio_of(self.count, ratio, fill)
-
-    def accuracy(self) -> Score:
-        return divide(self.rounded(self.tp.sum(axis=0)), self.rounded(self.total), np.nan)
-
-    def balanced_accuracy(self) -> Score:
-        return Score(mean(self.ratio(RATIOS["recall"], np.nan).value))
-
-    def mcc(self, fill: float) -> Score:
-        total, hits, actual, predicted = self._wide()
-        covariance = hits * total - (actual * predicted).sum(axis=0)
-        # Quotients of the exact integers cannot overflow, whatever the weights.
-        a, b = (divide(covariance, total * total - (side * side).sum(axis=0), 0.0) for side in (actual, predicted))
-        filled = a.filled | b.filled
-        return Score(np.where(filled, fill, np.copysign(np.sqrt(a.value * b.value), a.value))[()], filled)
-
-    def kappa(self, fill: float) -> Score:
-        total, hits, actual, predicted = self._wide()
-        by_chance = (actual * predicted).sum(axis=0)
-        return divide(hits * total - by_chance, total * total - by_chance, fill)
-
-    def _wide(self) -> tuple[Any, Any, Any, Any]:
-        """The total, the hits, and each class's actual and predicted count, as integers whose products are exact."""
-        tp, actual, predicted = self.tp, self.tp + self.fn, self.tp + self.fp
-        if self.unit is None and np.max(self.total) >= 2**26:  # beyond this, products are not exact as floats
-            tp, actual, predicted = tp.astype(object), actual.astype(object), predicted.astype(object)
-        return actual.sum(axis=0), tp.sum(axis=0), actual, predicted
+def accuracy(counts: Counts, fill: float) -> Score:
+    return divide(counts.rounded(np.add.reduce(counts.cells[TP])), counts.rounded(counts.total), fill)
 
 
-def require_light(total: Any, unit: int = 1) -> None:
-    if total > int(HEAVIEST) * unit if isinstance(total, int) else total > HEAVIEST:
-        raise ValueError(f"sample_weight adds up to more than {HEAVIEST:g}. Rescale the weights.")
+def balanced_accuracy(counts: Counts, _: float) -> Score:
+    return Score(mean(ratio_of(counts.count, RATIOS["recall"], np.nan).value))
+
+
+def mcc(counts: Counts, fill: float) -> Score:
+    total, hits, actual, predicted = counts.sides()
+    covariance = hits * total - np.add.reduce(actual * predicted)
+    # Quotients of the exact integers cannot overflow, whatever the weights.
+    a, b = (divide(covariance, total * total - np.add.reduce(side * side), 0.0) for side in (actual, predicted))
+    filled = a.filled | b.filled
+    return Score(np.where(filled, fill, np.copysign(np.sqrt(a.value * b.value), a.value))[()], filled)
+
+
+def kappa(counts: Counts, fill: float) -> Score:
+    total, hits, actual, predicted = counts.sides()
+    by_chance = np.add.reduce(actual * predicted)
+    return divide(hits * total - by_chance, total * total - by_chance, fill)
+
+
+OVERALL = {"accuracy": accuracy, "balanced_accuracy": balanced_accuracy, "mcc": mcc, "kappa": kappa}

@@ -13,7 +13,8 @@ from .._inputs.labels import as_label, find
 from .._kernels.classification.ratios import FBETA
 from .._tables import MOST_ROWS, ByName, Table, Tabular
 from .counter import Counter
-from .formulas import AVERAGES, COUNTS, OVERALL, RATIOS, Counts, Ratio, Score
+from .counts import Counts
+from .formulas import AVERAGES, COUNTS, OVERALL, RATIOS, Ratio, Score
 from .matrix import dense_matrix
 from .options import Options, check_beta, preview
 from .scores import AVERAGED, NAMES, Scores, Tally
@@ -64,7 +65,11 @@ class ClassificationReport(ByName, Tabular):
 
     def __init__(self, counter: Counter, options: Options) -> None:
         self._counter, self._scores = counter, Scores(Tally.of(counter), options).checked()
-        self.n = int(self._scores.tally.n)
+
+    @property
+    def n(self) -> int:
+        """The rows counted."""
+        return int(self._scores.tally.n)
 
     @property
     def labels(self) -> NDArray[Any]:
@@ -144,7 +149,7 @@ class ClassificationReport(ByName, Tabular):
         ]
         tables: list[Table] = [
             [["class", *_PRINTED, "support"], *zip(labels, *columns, strict=True), *averages],
-            [["metric", "value"], ["n", self.n], *self._plain(OVERALL).items()],
+            [["metric", "value"], ["n", self.n], *self._plain(tuple(OVERALL)).items()],
         ]
         if len(labels) <= _MOST_PRINTED_COLUMNS:
             rows = ([label, *row] for label, row in zip(labels, self.matrix.tolist(), strict=True))

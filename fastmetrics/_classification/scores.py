@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import warn
-from .._inputs.labels import find, unify
+from .._inputs.labels import find, positions, unify
 from .._inputs.rows import no_rows
+from .._kernels.classification.cells import FP
 from .amounts import Amounts
 from .counter import Counter
-from .formulas import AVERAGES, COUNTS, OVERALL, RATIOS, Counts, Ratio, Score, mean
+from .counts import Counts, require_light
+from .formulas import AVERAGES, COUNTS, OVERALL, RATIOS, Ratio, Score, mean, ratio_of
 from .options import Options, check_pos_label, is_zero_one, positive_label, preview
-from .sparse import FN, FP, TP
 
 AVERAGED = tuple(f"{ratio}_{average}" for average in AVERAGES for ratio in RATIOS)
 NAMES = (*OVERALL, *RATIOS, *COUNTS, *AVERAGED)
@@ -25,24 +26,27 @@ class Tally(NamedTuple):
 
     labels: NDArray[Any]
     counts: Counts
-    n: Any
+    margins: Amounts | None = None
 
     @staticmethod
     def of_margins(labels: NDArray[Any], margins: Amounts) -> "Tally":
         """From amounts with the axes (label, fn/tp/fp), and any further one."""
-        exact, unit = margins.exact()
-        counts = Counts.of(exact[:, TP], exact[:, FP], exact[:, FN], None if margins.first_limb is None else unit)
-        return Tally(labels, counts, counts.total if counts.unit is None else margins.rows[:, :FP].sum(axis=(0, 1)))
+        return Tally(labels, Counts.of(margins.exact.swapaxes(0, 1), margins.first_limb), margins)
 
     @staticmethod
     def of(counter: Counter) -> "Tally":
-        margins = counter.all_margins()
-        if margins is None or not margins.size:
+        tally = Tally.of_margins(*counter.all_margins())
+        total = tally.counts.rounded(tally.counts.total)
+        if not total:
             raise no_rows()
-        tally = Tally.of_margins(margins.keys[0], margins.amounts)
-        if not tally.counts.total:
-            raise no_rows()
+        require_light(float(total))
         return tally
+
+    @property
+    def n(self) -> Any:
+        """The rows counted."""
+        assert self.margins is not None
+        return np.add.reduce(self.margins.rows[:, :FP], (0, 1))
 
 
 class Scores:
@@ -59,7 +63,7 @@ class Scores:
         """Refuse `labels` and `pos_label` that do not fit the data."""
         labels, known = self.options.labels, self.labels
         if labels is not None:
-            if not _occurs(self.shown).any():
+            if not self.shown.occurs().any():
                 raise ValueError(
                     f"None of labels={preview(labels)} occurs in the data, which hold {preview(self.tally.labels)}."
                 )
@@ -68,20 +72,11 @@ class Scores:
         return self
 
     def _counts_of(self, labels: NDArray[Any]) -> Counts:
-        union, (own, chosen) = unify([self.tally.labels, labels], "the data and labels= hold")
-        counts = self.tally.counts
-        if len(union) > len(own):
-            grown = np.zeros((3, len(union), *counts.tp.shape[1:]), counts.tp.dtype)
-            grown[:, own] = counts[:3]
-            counts = Counts(grown[0], grown[1], grown[2], counts.total, counts.unit)
-        return counts.of_classes(chosen)
+        return self.tally.counts.with_absent_class().of_classes(positions(self.tally.labels, labels)[0])
 
     def of_label(self, label: Any) -> Counts:
         counts, place = self.tally.counts, find(self.tally.labels, label)
-        if place is None:
-            nothing = counts.total * 0
-            return Counts(nothing, nothing, nothing, counts.total, counts.unit)
-        return counts.of_classes(place)
+        return counts.with_absent_class().of_classes(-1) if place is None else counts.of_classes(place)
 
     @property
     def has_positive(self) -> bool:
@@ -92,19 +87,21 @@ class Scores:
         return self.of_label(positive_label(self.options.pos_label, self.labels, alternative))
 
     def ratio(self, counts: Counts, ratio: Ratio) -> Score:
-        score = counts.ratio(ratio, self.options.fill)
-        if self._absent_classes_count:
+        score = ratio_of(counts.count, ratio, self.options.fill)
+        occurs = self._absent_classes_count or counts.occurs()
+        if occurs.all() if isinstance(occurs, np.ndarray) else occurs:
             return score
-        occurs = _occurs(counts)
         return Score(np.where(occurs, score.value, np.nan)[()], score.filled & occurs)
 
     def average(self, ratio: Ratio, average: str) -> Score:
         counts = self.shown
         if average == "micro":
-            classes = len(counts.tp) if self._absent_classes_count else _occurs(counts).sum(axis=0)
+            classes = counts.classes if self._absent_classes_count else counts.occurs().sum(axis=0)
             return self.ratio(counts.pooled(classes), ratio)
         value, filled = self.ratio(counts, ratio)
-        return Score(mean(value, counts.count("support") if average == "weighted" else None), filled.any(axis=0))
+        return Score(
+            mean(value, counts.count("support") if average == "weighted" else None), np.logical_or.reduce(filled)
+        )
 
     def named(self, name: str) -> Score:
         if name in RATIOS:
@@ -112,7 +109,7 @@ class Scores:
         if name in COUNTS:
             return Score(self.positive().count(name))
         if name in OVERALL:
-            return overall(name, self.shown if name == "balanced_accuracy" else self.tally.counts, self.options.fill)
+            return OVERALL[name](self.shown if name == "balanced_accuracy" else self.tally.counts, self.options.fill)
         ratio, _, average = name.rpartition("_")
         return self.average(RATIOS[ratio], average)
 
@@ -134,12 +131,3 @@ class Scores:
         if cause:
             warn(f"{name} is undefined: {cause}.")
         return value
-
-
-def overall(name: str, counts: Counts, fill: float) -> Score:
-    formula = getattr(counts, name)
-    return formula(fill) if name in ("mcc", "kappa") else formula()  # type: ignore[no-any-return]
-
-
-def _occurs(counts: Counts) -> Any:
-    return np.asarray(counts.tp + counts.fp + counts.fn != 0)

@@ -9,8 +9,6 @@ from numpy.typing import NDArray
 from .._inputs.labels import export_labels, restore_labels, unify
 from .amounts import Amounts, concatenate
 
-FN, TP, FP = range(3)  # the second axis of margins
-
 
 class Sparse(NamedTuple):
     """Cell i lies at `keys[axis][places[axis][i]]` on each axis.

@@ -17,7 +17,7 @@ NUMBERS, WEIGHTS, PROBABILITIES, LABELS = range(4)  # a column's role, which say
 
 WORTH_THREADS = 120_000  # nanoseconds of work; waking a thread takes a good part of that
 _TASK = 1_000_000  # nanoseconds of work in one task: between tasks the GIL is taken, and Ctrl-C is noticed
-_COPIED_ITEMS = 2**17  # how many items a piece may hold if reading it copies them
+_COPIED_ITEMS = 2**16  # how many items a piece may hold if reading it copies them
 
 
 def omits_missing(nan_policy: str) -> bool:

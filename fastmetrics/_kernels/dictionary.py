@@ -35,9 +35,9 @@ def _locate(strings: Strings, row: int) -> tuple[int, int]:
     if layout == OFFSETS_64:
         return strings.data + ints_at(items)[row], ints_at(items)[row + 1] - ints_at(items)[row]
     view = int32s_at(items + 16 * row)
-    if view[0] <= _INLINE_BYTES:
-        return items + 16 * row + 4, view[0]
-    return ints_at(strings.data)[view[2]] + view[3], view[0]
+    is_long = view[0] > _INLINE_BYTES  # used as a factor: a branch on it would be mispredicted
+    inline = items + 16 * row + 4
+    return inline + is_long * (ints_at(strings.data)[view[2] * is_long] + view[3] - inline), view[0]
 
 
 @kernel

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from .._accumulator import Accumulator
-from .._inputs.arguments import value_rows
 from .report import RegressionReport
 from .request import parse_options, require_outputs
 from .state import Sums
@@ -47,9 +46,8 @@ class RegressionAccumulator(Accumulator[Sums | None]):
         return RegressionReport(self._request, self._state)
 
     def _add(self, y_true: Any, y_pred: Any, sample_weight: Any, first_row: int) -> Self:
-        rows = value_rows(y_true, y_pred, sample_weight, first_row)
         with self._lock:
-            self._state = self._request.add(self._state, rows)
+            self._state = self._request.add_arguments(self._state, y_true, y_pred, sample_weight, first_row)
         return self
 
     def _empty(self) -> Sums | None:

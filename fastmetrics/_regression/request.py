@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import require, require_choice, unknown_name
+from .._inputs.arguments import value_rows
 from .._inputs.rows import WORTH_THREADS, Rows, Span, no_rows, omits_missing
 from .._kernels.exact.table import UNWEIGHTED_ROWS, WEIGHTED_ROWS
+from .._kernels.plain import plain_rows
 from .._kernels.regression.formulas import FORMULAS, NUMBER, plan_for
 from .._kernels.regression.sums import ALL_SUMS, OMIT_MISSING
 from .._threads import fold
@@ -65,6 +67,18 @@ class Request(NamedTuple):
             return self.add_span(sums or Sums.empty(outputs, self.plan), rows, spans[0])
         parts = fold(spans, lambda: Sums.empty(outputs, self.plan), lambda part, span: self.add_span(part, rows, span))
         return reduce(Sums.plus, [sums, *parts] if sums else parts)
+
+    def add_arguments(
+        self, sums: Sums | None, y_true: Any, y_pred: Any, sample_weight: Any, first_row: int = 0
+    ) -> Sums | None:
+        """Like `add`, with a short cut for small plain arrays."""
+        if 0 < plain_rows.call(y_true, y_pred, sample_weight) * self.row_cost < WORTH_THREADS and (
+            sums is None or len(sums.table) == 1
+        ):
+            added = (sums or Sums.empty(1, self.plan)).filled(y_true, y_pred, sample_weight, self.plan, self.parameter)
+            if added is not None:
+                return added
+        return self.add(sums, value_rows(y_true, y_pred, sample_weight, first_row))
 
     def evaluate(self, sums: Sums | None) -> NDArray[np.float64]:
         """A row of metrics for each output."""

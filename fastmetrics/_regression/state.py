@@ -79,8 +79,15 @@ class Sums(NamedTuple):
         if len(p) > 4 * _PROBE_ROWS and source.layout.width == HEADER:
             # Learn the windows from a sample, rather than by going over all the rows twice.
             sample = [None if side is None else side[:: len(p) // _PROBE_ROWS] for side in (y, p, w, keys)]
+            spare = int(len(self.table) < _PROBE_ROWS)  # a small table can afford more margin
             probe = source.filled(*sample[:3], plan, parameter, sample[3], first_key)
-            source = source._widened(probe._spans()) if probe else source
+            source = (
+                source._widened(
+                    [(first - spare, end + spare) if end > first else (0, 0) for first, end in probe._spans()]
+                )
+                if probe
+                else source
+            )
         while True:
             table, layout = source.table.copy(), source.layout
             windows = layout.windows if layout.complete else layout.windows.copy()

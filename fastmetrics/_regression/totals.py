@@ -1,6 +1,5 @@
 """Exact sums of plain numbers, whole or running, for formulas outside the kernels."""
 
-import itertools
 import math
 from collections.abc import Iterable
 from typing import Any
@@ -13,20 +12,21 @@ from .._limbs import window_for
 from .request import request_for
 from .state import Sums
 
-_SHORT = 4096
+_FEW, _SHORT = 256, 4096
+_ZERO = np.zeros(1)
 
 
-def exact_sum(arrays: Iterable[NDArray[Any]]) -> float:
-    """`math.fsum` over all the finite numbers in the 1-D arrays, at the kernels' speed."""
+def exact_sum(values: NDArray[Any]) -> float:
+    """`math.fsum` of a 1-D array of finite numbers, at the kernels' speed."""
+    return math.fsum(values.tolist()) if len(values) < _FEW else exact_sum_of_chunks([values])
+
+
+def exact_sum_of_chunks(chunks: Iterable[NDArray[Any]]) -> float:
     request = request_for(("total_error",))
-    arrays = iter(arrays)
-    first, second = next(arrays, np.empty(0)), next(arrays, None)
-    if second is None and len(first) < _SHORT:
-        return math.fsum(first.tolist())
     sums: Any = Sums.empty(1, request.plan)
-    for array in itertools.chain([first] if second is None else [first, second], arrays):
-        sums = sums.filled(array, np.broadcast_to(0.0, array.shape), None, request.plan, 0.0)
-    return float(sums.evaluate(request.numbers, request.plan)[0, 0])
+    for chunk in chunks:
+        sums = sums.filled(chunk, np.ndarray(len(chunk), np.float64, _ZERO, strides=0), None, request.plan, 0.0)
+    return float(sums.evaluate(request.numbers, request.plan).item())
 
 
 def ascending_order(values: NDArray[np.float64]) -> NDArray[np.intp]:

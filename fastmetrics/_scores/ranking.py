@@ -1,6 +1,5 @@
 """Scores sorted within each of two classes, and the counts and areas that one sweep down them gives."""
 
-import itertools
 import math
 from collections.abc import Iterator
 from functools import cached_property
@@ -9,11 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._classification.formulas import Counts, require_light
+from .._classification.counts import Counts, require_light
+from .._classification.dense import sum_by_key
 from .._inputs.column import Piece
 from .._inputs.labels import find, unify
 from .._kernels.classification import sweep
-from .._regression.totals import ascending_order, exact_sum, running_totals
+from .._regression.totals import ascending_order, exact_sum_of_chunks, running_totals
 from .._threads import each, get_num_threads
 
 _CHUNK = 2**14  # thresholds at a time; formulas on them stay in cache
@@ -63,13 +63,6 @@ class _Side:
         """The weight of all but the top `rows` rows."""
         return len(self.scores) - rows if self.weights is None else self._from_bottom[len(self.scores) - rows]
 
-    def exact_from_top(self, unit_bits: int) -> NDArray[Any]:
-        """The running totals as integers, in units of 2**-unit_bits."""
-        assert self.weights is not None
-        ratios = map(float.as_integer_ratio, self.weights[::-1].tolist())
-        terms = ((top << unit_bits) // bottom for top, bottom in ratios)
-        return np.fromiter(itertools.accumulate(terms, initial=0), object, len(self.weights) + 1)
-
 
 class Ranking:
     """Built from checked rows. A row counts as positive where its score is at least the threshold."""
@@ -117,18 +110,19 @@ class Ranking:
         return side.above(rows) if name in ("tp", "fp") else side.below(rows)
 
     @cached_property
-    def _exact_totals(self) -> tuple[NDArray[Any], NDArray[Any], int]:
-        sides = self.positive, self.negative
-        least = min(side.weights.min(initial=1.0) for side in sides if side.weights is not None)
-        bits = 53 - math.frexp(least)[1]
-        return sides[0].exact_from_top(bits), sides[1].exact_from_top(bits), 1 << bits
+    def _exact_totals(self) -> tuple[list[NDArray[np.int64]], int | None]:
+        """For each side, the limbs of the weight of its top i rows, for each i from 0."""
+        sides = [side.weights[::-1] for side in (self.positive, self.negative) if side.weights is not None]
+        weights = np.concatenate([[0], sides[0], [0], sides[1]])
+        apart = sum_by_key(np.arange(len(weights)), weights, len(weights))
+        return [part.cumsum(axis=0) for part in np.split(apart.exact, [len(sides[0]) + 1])], apart.first_limb
 
     def both_classes(self, steps: Steps) -> Counts:
         """The exact counts of the negative and the positive class at each step."""
-        tp, fp, unit = steps.positives, steps.negatives, None
+        tp, fp, first_limb = steps.positives, steps.negatives, None
         positives, negatives = len(self.positive.scores), len(self.negative.scores)
         if self.weighted:
-            above_positive, above_negative, unit = self._exact_totals
+            (above_positive, above_negative), first_limb = self._exact_totals
             tp, fp, positives, negatives = (
                 above_positive[tp],
                 above_negative[fp],
@@ -136,7 +130,7 @@ class Ranking:
                 above_negative[-1],
             )
         fn, tn = positives - tp, negatives - fp
-        return Counts.of(np.stack([tn, tp]), np.stack([fn, fp]), np.stack([fp, fn]), unit)
+        return Counts.of(np.array([[fp, fn], [tn, tp], [fn, fp]]), first_limb)
 
     def _rises(self) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
         """tp and fp a chunk at a time, each after its last value in the chunk before."""
@@ -153,7 +147,7 @@ class Ranking:
         # Scaling each class by a power of two changes no bits, and keeps any weights from underflowing.
         (positives, up), (negatives, across) = math.frexp(self.positive.total), math.frexp(self.negative.total)
         areas = (np.ldexp(np.diff(fp), -across) * np.ldexp(tp[1:] + tp[:-1], -up) for tp, fp in self._rises())
-        return exact_sum(areas) / (2 * positives * negatives)
+        return exact_sum_of_chunks(areas) / (2 * positives * negatives)
 
     def average_precision(self) -> float:
         """NaN without positives."""
@@ -161,7 +155,8 @@ class Ranking:
             return math.nan
         positives, up = math.frexp(self.positive.total)
         return (
-            exact_sum(np.ldexp(np.diff(tp), -up) * (tp[1:] / (tp[1:] + fp[1:])) for tp, fp in self._rises()) / positives
+            exact_sum_of_chunks(np.ldexp(np.diff(tp), -up) * (tp[1:] / (tp[1:] + fp[1:])) for tp, fp in self._rises())
+            / positives
         )
 
 

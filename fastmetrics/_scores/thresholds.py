@@ -107,7 +107,7 @@ class ThresholdReport(ByName, Tabular):
             return self._ratio(RATIOS[name], steps)
         if name in COUNTS:
             return Score(self._ranking.count(name, steps))
-        return Scores(Tally(_BOTH, self._ranking.both_classes(steps), self.n), self._options).named(name)
+        return Scores(Tally(_BOTH, self._ranking.both_classes(steps)), self._options).named(name)
 
     def _layout(self) -> tuple[list[Table], list[str]]:
         ranking = self._ranking

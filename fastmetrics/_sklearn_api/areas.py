@@ -63,7 +63,7 @@ def _averaged(
         shares = None
         if average == "weighted":
             shares = (
-                truth.sum(axis=0) if weights is None else np.array([exact_sum([weights[column]]) for column in truth.T])
+                truth.sum(axis=0) if weights is None else np.array([exact_sum(weights[column]) for column in truth.T])
             )
     if average is None:
         return values

@@ -104,4 +104,4 @@ def auc(x: Any, y: Any) -> float:
     if widths.min() < 0 < widths.max():
         raise ValueError("x is neither increasing nor decreasing. Sort the points by x.")
     areas = np.abs(widths) * (ys[1:] + ys[:-1]) / 2
-    return exact_sum([areas]) if np.isfinite(areas).all() else float(areas.sum())
+    return exact_sum(areas) if np.isfinite(areas).all() else float(areas.sum())

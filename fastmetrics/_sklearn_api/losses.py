@@ -14,7 +14,7 @@ from .._inputs.containers import as_column
 from .._inputs.labels import as_label, positions, unify
 from .._inputs.rows import LABELS, Rows, no_rows
 from .._scores.probabilities import Loss, require_columns
-from .targets import dtype_kind, indicator_piece, is_multilabel
+from .targets import dtype_of, indicator_piece, is_multilabel
 
 
 def _rows_and_labels(y_true: Any, y_proba: Any, sample_weight: Any) -> tuple[Rows, NDArray[Any]]:
@@ -55,8 +55,8 @@ def _classes(found: NDArray[Any], labels: Any) -> NDArray[Any]:
 
 
 def _loss(name: str, rows: Rows, classes: NDArray[Any], y_proba: Any) -> float:
-    column = as_column(y_proba, "y_proba")
-    epsilon = float(np.finfo(column.read(0, 1).values.dtype if dtype_kind(column) == "f" else float).eps)
+    dtype = dtype_of(y_proba)
+    epsilon = float(np.finfo(dtype if dtype.kind == "f" else float).eps)
     columns = require_columns(rows, classes)
     loss = Loss(name, classes[-1], classes if columns > 1 else None, max(epsilon, 2.0**-52))
     value = loss.of(rows)

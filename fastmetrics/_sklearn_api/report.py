@@ -7,20 +7,18 @@ import numpy as np
 
 from .._errors import require, require_flag, warn
 from .._inputs.labels import positions
-from .._inputs.rows import Rows
 from .setwise import Setwise, three_ratios
-from .targets import dtype_kind
+from .targets import dtype_of
 
 _HEADINGS = ("precision", "recall", "f1-score", "support")
 
 
-def _class_names(counted: Setwise, labels: Any, target_names: Any) -> list[Any]:
+def _class_names(counted: Setwise, labels: Any, target_names: Any, *sides: Any) -> list[Any]:
     shown = counted.scores.labels
     if target_names is None:
-        targets = counted.targets
         if labels is not None:
             shown = np.asarray(labels)
-        elif isinstance(targets, Rows) and "f" in map(dtype_kind, targets.columns[:2]):
+        elif counted.indicators is None and any(dtype_of(side).kind == "f" for side in sides):
             shown = shown.astype(float)
         return [str(label) for label in shown]
     if len(target_names) != len(shown):
@@ -48,11 +46,11 @@ def classification_report(
     require(isinstance(digits, numbers.Integral) and digits >= 0, "digits", digits, "a whole number, zero or more")
     require_flag("output_dict", output_dict)
     counted = Setwise(y_true, y_pred, labels, sample_weight, zero_division)
-    names, support = _class_names(counted, labels, target_names), counted.support()
+    names, support = _class_names(counted, labels, target_names, y_true, y_pred), counted.support()
     columns = [column.tolist() for column in (*counted.ratios(three_ratios(), None), support)]
     classes = [(name, list(values)) for name, *values in zip(names, *columns, strict=False)]
 
-    single = isinstance(counted.targets, Rows)
+    single = counted.indicators is None
     total = support.sum().item()
     averages = {
         f"{average} avg": [*counted.ratios(three_ratios(), average), total]

@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from .._classification.formulas import RATIOS, Counts, Ratio, Score, mean
+from .._classification.counts import Counts
+from .._classification.formulas import RATIOS, Ratio, Score, mean, ratio_of
 from .._classification.options import Options, check_beta, check_pos_label, check_zero_division, read_label_list
 from .._classification.quick import quick_score
 from .._classification.scores import Scores, Tally
 from .._errors import require, require_choice, require_flag, warn
 from .._inputs.labels import as_label
-from .._inputs.rows import Rows
 from .._kernels.classification.ratios import FBETA, JACCARD, PRECISION, RECALL
-from .targets import Indicators, count_labels, read_targets
+from .targets import Indicators, read_targets
 
 _AVERAGES = (None, "binary", "micro", "macro", "weighted", "samples")
 _LACKING = {"precision": "predicted", "recall": "true", "f-score": "true nor predicted", "jaccard": "true or predicted"}
@@ -24,32 +24,33 @@ class Setwise:
     def __init__(self, y_true: Any, y_pred: Any, labels: Any, sample_weight: Any, zero_division: Any = "warn") -> None:
         check_zero_division(zero_division)
         labels = None if labels is None else read_label_list(labels, repeats=True)
-        self.targets = read_targets(y_true, y_pred, sample_weight, labels)
-        self._options = Options(labels, zero_division=zero_division)
-        if isinstance(self.targets, Rows):
-            self.tally = Tally.of(count_labels(self.targets))
+        targets = read_targets(y_true, y_pred, sample_weight, labels)
+        if isinstance(targets, Indicators):
+            self.indicators: Indicators | None = targets
+            self._options = Options(None, None, None, zero_division)
+        else:
+            self.indicators, self._options = None, Options(labels, None, None, zero_division)
+            self.tally = Tally.of(targets)
 
     @property
     def scores(self) -> Scores:
-        if isinstance(self.targets, Rows):
-            return Scores(self.tally, self._options, absent_classes_count=True)
-        tally = Tally(self.targets.labels, self.targets.by_label, self.targets.n)
-        return Scores(tally, self._options._replace(labels=None), absent_classes_count=True)
+        tally = self.tally if self.indicators is None else Tally(self.indicators.labels, self.indicators.by_label)
+        return Scores(tally, self._options, absent_classes_count=True)
 
-    @property
-    def by_row(self) -> Counts:
-        if isinstance(self.targets, Rows):
+    def rows(self) -> Indicators:
+        if self.indicators is None:
             raise ValueError("Samplewise metrics are not available outside of multilabel classification.")
-        return self.targets.by_row
+        return self.indicators
 
     def support(self) -> Any:
         support = self.scores.shown.count("support")
         # scikit-learn's counts turn to floats when there is no hit, which shows in its report.
-        return support.astype(float) if isinstance(self.targets, Rows) and not self.tally.counts.tp.any() else support
+        no_hit = self.indicators is None and not np.count_nonzero(self.tally.counts.count("tp"))
+        return support.astype(float) if no_hit else support
 
     def positive(self, pos_label: Any) -> Counts:
-        if isinstance(self.targets, Indicators) or len(self.tally.labels) > 2:
-            kind = "multilabel-indicator" if isinstance(self.targets, Indicators) else "multiclass"
+        if self.indicators is not None or len(self.tally.labels) > 2:
+            kind = "multiclass" if self.indicators is None else "multilabel-indicator"
             raise ValueError(f"Target is {kind} but average='binary'. Choose another average, such as 'macro' or None.")
         label = as_label(pos_label, "pos_label")
         check_pos_label(np.nan if label is None else label, self.tally.labels)
@@ -67,14 +68,14 @@ class Setwise:
         fill = self._options.fill
         if average == "binary":
             counts = self.positive(pos_label)
-            results = [counts.ratio(ratio, fill) for ratio in wanted.values()]
+            results = [ratio_of(counts.count, ratio, fill) for ratio in wanted.values()]
         elif average == "samples":
-            by_row = (self.by_row.ratio(ratio, fill) for ratio in wanted.values())
-            results = [Score(mean(value, self.targets.weights), filled) for value, filled in by_row]  # type: ignore[union-attr]
+            by_row = (ratio_of(self.rows().by_row.count, ratio, fill) for ratio in wanted.values())
+            results = [Score(mean(value, self.rows().weights), filled) for value, filled in by_row]  # type: ignore[union-attr]
         else:
             scores = self.scores
             results = [
-                scores.average(ratio, average) if average else scores.shown.ratio(ratio, fill)
+                scores.average(ratio, average) if average else scores.ratio(scores.shown, ratio)
                 for ratio in wanted.values()
             ]
         for name, (_, filled) in zip(wanted, results, strict=True):
@@ -226,8 +227,8 @@ def multilabel_confusion_matrix(
     """[[tn, fp], [fn, tp]] for each class, or with `samplewise` for each row."""
     require_flag("samplewise", samplewise)
     counted = Setwise(y_true, y_pred, labels, sample_weight)
-    counts = counted.by_row if samplewise else counted.scores.shown
+    counts = counted.rows().by_row if samplewise else counted.scores.shown
     matrices = np.array([counts.count(name) for name in ("tn", "fp", "fn", "tp")]).T.reshape(-1, 2, 2)
     if samplewise and sample_weight is not None:
-        return matrices * counted.targets.weights[:, None, None]  # type: ignore[union-attr,index]
+        return matrices * counted.rows().weights[:, None, None]  # type: ignore[union-attr,index]
     return matrices

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._classification.amounts import Amounts, concatenate
-from .._classification.counter import Counter, Counting
+from .._classification.counter import ALL_PAIRS, NO_PAIRS, PAIRS_IF_FEW, Counter, Counting
+from .._classification.counts import Counts, require_light
 from .._classification.dense import sum_by_key
-from .._classification.formulas import Counts, require_light
 from .._inputs.arguments import paired_labels, read_weights, require_same_shape
 from .._inputs.column import Column, Piece
 from .._inputs.containers import as_column, is_sparse
@@ -19,7 +19,8 @@ from .._inputs.numbers import readable_numbers
 from .._inputs.rows import LABELS, WEIGHTS, Rows, Span, no_rows
 from .._threads import each
 
-_FP, _FN, _TP = 1, 2, 3  # twice the actual indicator plus the predicted one
+_CASES = [2, 3, 1]  # fn, tp and fp, as twice the actual indicator plus the predicted one
+_COUNTING = [Counting(pairs, count_weightless=True) for pairs in (NO_PAIRS, PAIRS_IF_FEW, ALL_PAIRS)]
 _ITEMS = 2**17
 
 
@@ -101,10 +102,10 @@ class Indicators:
             return amounts.like(amounts.table[None]).carried()
 
         parts = concatenate(each(count, self._spans))
-        exact, unit = parts.like(parts.table.sum(axis=0)).exact()
-        require_light(int(exact[0]), unit)
-        by_case = exact[4:].reshape(-1, 4).T
-        return Counts(by_case[_TP], by_case[_FP], by_case[_FN], exact[0], None if self.weights is None else unit)
+        exact = parts.like(parts.table.sum(axis=0)).exact
+        counts = Counts(np.array([exact[4 + case :: 4] for case in _CASES]), exact[0], parts.first_limb)
+        require_light(counts.rounded(counts.total))
+        return counts
 
     @cached_property
     def by_row(self) -> Counts:
@@ -114,30 +115,36 @@ class Indicators:
             rows, _, cases = self._cases(span)
             return sum_by_key((4 * rows + cases).ravel(), None, 4 * (span[1] - span[0])).rows
 
-        by_case = np.concatenate(each(count, self._spans)).reshape(-1, 4).T
-        return Counts(by_case[_TP], by_case[_FP], by_case[_FN], len(self.labels))
+        return Counts(np.concatenate(each(count, self._spans)).reshape(-1, 4).T[_CASES], len(self.labels))
 
 
-def read_targets(y_true: Any, y_pred: Any, sample_weight: Any, labels: NDArray[Any] | None = None) -> Rows | Indicators:
+def read_targets(
+    y_true: Any, y_pred: Any, sample_weight: Any, labels: NDArray[Any] | None = None, pairs: int = NO_PAIRS
+) -> Counter | Indicators:
+    """Single labels are counted at once; a row of weight 0 keeps its labels."""
+    counter = Counter(_COUNTING[pairs])
+    if counter.add_plain(y_true, y_pred, sample_weight):
+        return counter
     actual, predicted = target_column(y_true, "y_true"), target_column(y_pred, "y_pred")
-    if len(actual.shape) + len(predicted.shape) > 2:
-        if is_multilabel(actual) != is_multilabel(predicted):
-            raise ValueError(
-                f"Classification metrics can't handle a mix of single labels and multilabel or continuous-multioutput targets: "
-                f"y_true has shape {actual.shape} and y_pred {predicted.shape}. If y_pred holds probabilities, take its argmax."
-            )
-        if is_multilabel(actual):
-            return Indicators(actual, predicted, sample_weight, labels)
-    return paired_labels(actual, predicted, sample_weight)
+    if is_multilabel(actual) != is_multilabel(predicted):
+        raise ValueError(
+            "Classification metrics can't handle a mix of single labels and multilabel or continuous-multioutput "
+            f"targets: y_true has shape {actual.shape} and y_pred {predicted.shape}. Take the argmax of probabilities."
+        )
+    if is_multilabel(actual):
+        return Indicators(actual, predicted, sample_weight, labels)
+    return counter.add(paired_labels(actual, predicted, sample_weight))
 
 
-def count_labels(targets: Rows | Indicators, pairs: int = 0) -> Counter:
+def single_labels(y_true: Any, y_pred: Any, sample_weight: Any, pairs: int = NO_PAIRS) -> Counter:
+    targets = read_targets(y_true, y_pred, sample_weight, None, pairs)
     if isinstance(targets, Indicators):
         raise ValueError(
             "multilabel-indicator is not supported here. Use multilabel_confusion_matrix, or score each column."
         )
-    return Counter(Counting(pairs, None, False, True)).add(targets)
+    return targets
 
 
-def dtype_kind(column: Column | None) -> str:
-    return "" if column is None else column.read(0, 1).values.dtype.kind
+def dtype_of(source: Any) -> np.dtype[Any]:
+    """The dtype of an argument that has been checked; for categories and strings, that of their codes."""
+    return source.dtype if type(source) is np.ndarray else as_column(source, "").read(0, 1).values.dtype

@@ -31,7 +31,7 @@ from ..lowlevel.vectors import (
 
 # What a cell stands for: a pair of labels; a label's MARGIN_CELLS; an actual label; a miss or a hit.
 PAIRS, MARGINS, ACTUALS, AGREEMENT = range(4)
-MARGIN_CELLS = 4  # fn, tp, fp, and tp again
+FN, TP, FP, _TP_AGAIN, MARGIN_CELLS = range(5)
 COPIES = 4  # small tables are interleaved, so that a run of equal labels does not wait on one counter
 NOTHING = NOT_AN_INTEGER + 1  # `ignored` when no label is
 _TWO_BLOCKS = 2 * BLOCK
@@ -77,7 +77,7 @@ def _write_cells(y: IntPointer, p: IntPointer, count: int, grid: Grid, cells: In
             cell = a
         else:
             cell, off_grid = hit, where((actual == NOT_AN_INTEGER) | (predicted == NOT_AN_INTEGER), -1, 0)
-        second = b * MARGIN_CELLS + 2 + hit
+        second = b * MARGIN_CELLS + FP + hit
         if ignored != NOTHING:
             dropped = (actual == ignored) & (predicted != NOT_AN_INTEGER)
             off_grid = where(dropped, 0, off_grid)

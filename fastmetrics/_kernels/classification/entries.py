@@ -4,10 +4,10 @@ from ..exact.limbs import DIGITS, normalise, rounded
 from ..lowlevel.arrays import ABSENT, Array
 from ..lowlevel.blocks import BLOCK, NOT_AN_INTEGER, are_paired, read_ints
 from ..lowlevel.compile import entry, kernel
-from ..lowlevel.memory import IntPointer, address_of, advance, clear, int32s_at, stack_ints
+from ..lowlevel.memory import IntPointer, address_of, advance, clear, int32s_at, ints_at, stack_ints
 from ..lowlevel.vectors import LANES, MAGNITUDE, lane_max, lane_min, larger, load, smaller, splat, where
 from .binary import count_binary
-from .cells import AGREEMENT, COPIES, NOTHING, PAIRS, Grid, add_cells
+from .cells import AGREEMENT, COPIES, FN, FP, MARGIN_CELLS, NOTHING, PAIRS, TP, Grid, add_cells
 from .ratios import HEAVIEST, ratio_terms
 
 ACCURACY, HITS, MISSES, MISS_RATE = range(-4, 0)  # what `score` gives besides the ratios
@@ -53,6 +53,43 @@ def label_range(y_true: Array, y_pred: Array, ignored: int) -> tuple[int, int]:
             i += LANES
         start += size
     return lane_min(least), lane_max(greatest)
+
+
+@entry
+def margins(grid: Grid, table: Array, out: Array, occurring: Array) -> int:
+    """Write fn, tp and fp for each label that occurs to the zeroed `out`, and its place to `occurring`; count them."""
+    width, size, sums = 1 + grid.limbs, grid.size, ints_at(out.address)
+    columns = size if grid.kind == PAIRS else MARGIN_CELLS
+    label = 0
+    while label < size * grid.copies:
+        actual = label % size
+        cell, column = (label // size) * grid.cells + actual * columns, 0
+        while column < (size if grid.kind == PAIRS else 3):
+            own = (3 * actual + (column if grid.kind != PAIRS else TP if column == actual else FN)) * width
+            part, missed = 0, (grid.kind == PAIRS) & (column != actual)
+            while part < width:
+                amount = (
+                    ints_at(table.address)[(cell + column) * width + part]
+                    if grid.limbs
+                    else int32s_at(table.address)[cell + column]
+                )
+                sums[own + part] += amount
+                if missed:
+                    sums[(3 * column + FP) * width + part] += amount
+                part += 1
+            column += 1
+        label += 1
+    kept = label = 0
+    while label < size:
+        part, own = 0, advance(sums, 3 * width * label)
+        occurs = own[0] | own[width] | own[2 * width] != 0
+        while part < 3 * width:
+            sums[3 * width * kept + part] = own[part]
+            part += 1
+        ints_at(occurring.address)[kept] = label
+        kept += occurs
+        label += 1
+    return kept
 
 
 @kernel

@@ -7,7 +7,6 @@ from .memory import IntPointer, prefetch
 
 Cursor = tuple[int, int, int, int, int, int]  # for each of three arrays, an address and its step
 CURSOR_FIELDS = 6
-_DISTANCE = 2 * BLOCK
 
 
 @kernel
@@ -20,7 +19,7 @@ def share_of_each(loops: int) -> int:
 def aim(saved: IntPointer, a: Array, b: Array, c: Array, start: int, share: int) -> None:
     field = 0
     for array in (a, b, c):
-        saved[field] = array.address + (start + _DISTANCE) * array.row_step
+        saved[field] = array.address + (start + BLOCK) * array.row_step
         saved[field + 1] = (array.row_step * share) >> 3
         field += 2
     if c.address == 0:  # prefetching an unmapped address is slow

@@ -1,0 +1,86 @@
+"""Each class against the rest, in exact counts or exact sums of weights."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._kernels.classification.cells import FN, FP, TP
+from .._kernels.classification.ratios import HEAVIEST
+from .._limbs import Limbs
+
+_CELLS = {"fn": FN, "tp": TP, "fp": FP}
+
+
+class Counts:
+    """`cells` holds fn, tp and fp along its first axis, and then the classes, unless it is for just one.
+
+    Any further axis (groups, resamples, thresholds) is scored at once. With weights, `first_limb` is set and a
+    last axis holds limbs, so sums and differences of cells stay exact until they are rounded.
+    """
+
+    def __init__(
+        self, cells: NDArray[Any], total: Any, first_limb: int | None = None, pooled_classes: Any = None
+    ) -> None:
+        self.cells, self.total, self.first_limb, self._pooled_classes = cells, total, first_limb, pooled_classes
+        self._rounded = cells if first_limb is None else None
+
+    @staticmethod
+    def of(cells: NDArray[Any], first_limb: int | None) -> "Counts":
+        """The counts of all the classes, which between them hold every row."""
+        return Counts(cells, np.add.reduce(cells[:FP], (0, 1)), first_limb)
+
+    @property
+    def classes(self) -> int:
+        return int(self.cells.shape[1])
+
+    def rounded(self, exact: Any) -> Any:
+        return exact if self.first_limb is None else Limbs(exact, self.first_limb).rounded()
+
+    def count(self, name: str) -> Any:
+        """tp, fp, fn, tn or support, rounded once."""
+        if name == "support":
+            return self.rounded(self.cells[FN] + self.cells[TP])
+        if name == "tn":
+            return self._true_negatives()
+        if self._rounded is None:
+            self._rounded = self.rounded(self.cells)
+        return self._rounded[_CELLS[name]]
+
+    def _true_negatives(self) -> Any:
+        others, classes = np.add.reduce(self.cells), self._pooled_classes
+        if classes is None or self.first_limb is None:
+            return self.rounded(self.total * (1 if classes is None else classes) - others)
+        window = self.first_limb, self.first_limb + others.shape[-1] + 1
+        total = Limbs(self.total, self.first_limb).carried().within(*window)  # so that the product has room
+        return self.rounded(total * np.expand_dims(classes, -1) - Limbs(others, self.first_limb).within(*window))
+
+    def occurs(self) -> Any:
+        return self.count("tp") + self.count("fp") + self.count("fn") != 0
+
+    def of_classes(self, places: Any) -> "Counts":
+        return Counts(self.cells[:, places], self.total, self.first_limb)
+
+    def with_absent_class(self) -> "Counts":
+        """These counts and, last, those of a class that does not occur."""
+        return Counts(np.concatenate([self.cells, 0 * self.cells[:, :1]], axis=1), self.total, self.first_limb)
+
+    def pooled(self, classes: Any) -> "Counts":
+        """The sum over the classes, for micro averages; `classes` is how many of them have true negatives."""
+        return Counts(np.add.reduce(self.cells, 1), self.total, self.first_limb, classes)
+
+    def sides(self) -> tuple[Any, Any, NDArray[Any], NDArray[Any]]:
+        """The total, the hits, and each class's actual and predicted amount, as integers whose products are exact."""
+        sides = self.cells[::2] + self.cells[TP]
+        hits = np.add.reduce(self.cells[TP], keepdims=True)
+        if self.first_limb is not None:
+            whole = Limbs(np.concatenate([hits, *sides]), self.first_limb).integers()
+            hits, sides = whole[:1], whole[1:].reshape(2, -1, *whole.shape[1:])
+        elif self.total.max() >= 2**26:  # beyond this, products are not exact as floats
+            hits, sides = hits.astype(object), sides.astype(object)
+        return np.add.reduce(sides[0]), hits[0], sides[0], sides[1]
+
+
+def require_light(total: Any) -> None:
+    if (total if isinstance(total, float) else np.max(total)) > HEAVIEST:
+        raise ValueError(f"sample_weight adds up to more than {HEAVIEST:g}. Rescale the weights.")
