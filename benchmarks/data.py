@@ -5,7 +5,8 @@ from functools import lru_cache
 import numpy as np
 
 VALUE_KINDS = (
-    "plain", "heavy tails", "outliers", "saturated", "float32", "mixed dtypes", "strided", "4 outputs, C", "4 outputs, F",
+    "plain", "heavy tails", "outliers", "saturated", "float32", "mixed dtypes", "strided",
+    "4 outputs, C", "4 outputs, F",
 )  # fmt: skip
 LABEL_KINDS = (
     "10 classes",

@@ -25,7 +25,8 @@ for name in ranked:
     gap = fm.bootstrap(sales, models[name], "rmse", groups=store, baseline=models[ranked[0]])
     verdict = "the best" if name == ranked[0] else "worse" if gap.low > 0 else "not clearly worse"
     print(
-        f"{name:<12}{alone.estimate:7.2f}{alone.low:9.2f} to{alone.high:6.2f}{gap.estimate:17.2f}{gap.low:9.2f} to{gap.high:6.2f}  {verdict}"
+        f"{name:<12}{alone.estimate:7.2f}{alone.low:9.2f} to{alone.high:6.2f}"
+        f"{gap.estimate:17.2f}{gap.low:9.2f} to{gap.high:6.2f}  {verdict}"
     )
 
 tables = {name: fm.score_groups(sales, models[name], store, ["wape"]) for name in ranked}

@@ -2,11 +2,11 @@
 
 from . import _numba_api, reference, tuning
 from ._by_name.bootstrap import Interval, bootstrap
-from ._by_name.groups import GroupedAccumulator, score_groups
 from ._by_name.score import score, score_many
 from ._classification.accumulator import ClassificationAccumulator
 from ._classification.report import ClassificationReport
 from ._errors import UndefinedMetricWarning
+from ._groups.accumulator import GroupedAccumulator, score_groups
 from ._metrics import greater_is_better
 from ._plots import plot_predictions
 from ._regression.accumulator import RegressionAccumulator

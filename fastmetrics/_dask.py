@@ -103,4 +103,4 @@ def accumulate(empty: Filled, y_true: Any, y_pred: Any, sample_weight: Any) -> F
     result = level[0].compute() if level else empty
     if isinstance(result, Exception):
         raise result
-    return result  # type: ignore[no-any-return]
+    return result

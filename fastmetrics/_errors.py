@@ -2,6 +2,7 @@
 
 import difflib
 import importlib
+import numbers
 import sys
 import warnings
 from collections.abc import Collection
@@ -45,6 +46,13 @@ def require(condition: bool, option: str, value: Any, expected: str) -> None:
 def require_choice(option: str, value: Any, choices: tuple[str | None, ...]) -> None:
     if not ((value is None or isinstance(value, str)) and value in choices):
         require(False, option, value, f"one of {', '.join(map(repr, choices))}")
+
+
+def require_whole(option: str, value: Any, least: int, most: int = 2**62) -> int:
+    is_whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    limits = f"{least} or more" if most == 2**62 else f"from {least} to {most}"
+    require(is_whole and least <= int(value) <= most, option, value, f"a whole number, {limits}")
+    return int(value)
 
 
 def require_flag(option: str, value: Any) -> None:

@@ -37,9 +37,10 @@ def _check_type(name: str, kind: Any, default: Any) -> None:
     if name in ("y_true", "y_pred", "sample_weight"):
         if not is_viewable(kind):
             raise TypingError(f"Inside @njit, fastmetrics takes 1-D arrays of real numbers or bools; {name} is {kind}.")
-    elif not (name in _UNSET and isinstance(kind, types.Integer | types.Float | types.Boolean)):
-        if (None if kind == types.none else getattr(kind, "literal_value", kind)) != default:
-            raise TypingError(f"Inside @njit, {name} must be {'a number or ' * (name in _UNSET)}{default!r}.")
+        return
+    is_number = name in _UNSET and isinstance(kind, types.Integer | types.Float | types.Boolean)
+    if not is_number and (None if kind == types.none else getattr(kind, "literal_value", kind)) != default:
+        raise TypingError(f"Inside @njit, {name} must be {'a number or ' * (name in _UNSET)}{default!r}.")
 
 
 def _register(function: Callable[..., Any], target: kernel, **constants: int) -> None:

@@ -33,9 +33,9 @@ def _as_html(table: Table) -> str:
         name, *rest = (html.escape(_cell(value)) for value in values)
         return f"<tr><th>{name}</th>{''.join(f'<{tag}>{text}</{tag}>' for text in rest)}</tr>"
 
-    body = "".join(row(values, "td") for values in table[1:])
+    head, body = row(table[0], "th"), "".join(row(values, "td") for values in table[1:])
     # The classes keep notebooks from reading dollar signs in labels as mathematics.
-    return f'<table class="tex2jax_ignore mathjax_ignore"><thead>{row(table[0], "th")}</thead><tbody>{body}</tbody></table>'
+    return f'<table class="tex2jax_ignore mathjax_ignore"><thead>{head}</thead><tbody>{body}</tbody></table>'
 
 
 class Tabular:

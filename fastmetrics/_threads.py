@@ -1,17 +1,16 @@
 """Share tasks among Python threads. Kernels release the GIL, and unlike Numba's own pools this survives a fork."""
 
 import contextlib
-import numbers
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from numba import config
 
-from ._errors import require
+from ._errors import require_whole
 
 Task = TypeVar("Task")
 State = TypeVar("State")
@@ -45,9 +44,7 @@ def get_num_threads() -> int:
 def set_num_threads(n: int) -> None:
     """Set the number of threads for the whole process. Results do not depend on it."""
     global _num_threads
-    valid = isinstance(n, numbers.Integral) and not isinstance(n, bool) and 1 <= n <= _MOST_THREADS
-    require(valid, "n", n, f"a number of threads from 1 to {_MOST_THREADS}")
-    _num_threads = int(n)
+    _num_threads = require_whole("n", n, 1, _MOST_THREADS)
 
 
 @contextlib.contextmanager
@@ -61,7 +58,7 @@ def serial() -> Iterator[None]:
 
 
 def fold(tasks: Sequence[Task], start: Callable[[], State], step: Callable[[State, Task], State]) -> list[State]:
-    """Fold the tasks into one state for each thread that took part. Of several errors, the earliest task's is raised."""
+    """Fold the tasks into one state for each thread. Of several errors, the earliest task's is raised."""
     threads = min(len(tasks), get_num_threads()) if len(tasks) > 1 else 1
     if threads == 1:
         state = start()
@@ -88,7 +85,7 @@ def fold(tasks: Sequence[Task], start: Callable[[], State], step: Callable[[Stat
                     waiting.clear()
         states.append(state)
 
-    helpers = []
+    helpers: list[Future[None]] = []
     try:
         with contextlib.suppress(RuntimeError):  # no new thread at interpreter exit: this one does it all
             helpers.extend(_pool.submit(work) for _ in range(threads - 1))

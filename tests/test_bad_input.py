@@ -26,7 +26,7 @@ GOOD = [0, 1, 1]
         (GOOD, GOOD, ["1", "1", "1"], "sample_weight holds text"),
         (GOOD, GOOD, [[1, 1]] * 3, "shape"),
         (GOOD, ["0", "1", "1"], None, "text|numbers and strings"),
-        (GOOD, [0, 1j, 1], None, "Complex"),
+        (GOOD, [0, 1j, 1], None, "complex"),
         (GOOD, [[0, 1, 1]] * 3, None, "shape|number of classes|multi_class"),
     ],
 )
@@ -105,5 +105,5 @@ def test_bad_options(function, options, message):
 
 @pytest.mark.parametrize("n", [0, -1, 1.5, True, "2"])
 def test_bad_thread_counts(n):
-    with pytest.raises(ValueError, match="number of threads"):
+    with pytest.raises(ValueError, match="from 1 to 1024"):
         fm.set_num_threads(n)

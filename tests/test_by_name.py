@@ -93,8 +93,8 @@ def test_a_frame_of_models(frame):
     ("y", "p", "metric", "options", "message"),
     [
         ([1, 2], [1, np.nan], "mae", {}, "NaN"),
-        ([1, 2], [1, np.nan], "mae", {"nan_policy": "omit"}, "same rows"),
-        ([1, 0], [1, np.nan], "f1", {"nan_policy": "omit"}, "same rows"),
+        ([1, 2], [1, np.nan], "mae", {"nan_policy": "omit"}, "the same rows"),
+        ([1, 0], [1, np.nan], "f1", {"nan_policy": "omit"}, "the same rows"),
         ([0, 2], [0, 2], "mape", {}, 'zero_actual="skip".*wape'),
         ([0, 0], [0, 1], "wape", {}, "every y_true is 0"),
         ([0, 0], [0, 0], "wape", {}, "every y_true is 0"),

@@ -43,7 +43,7 @@ def test_values_have_the_same_bits_under_fastmath(kind):
     rng = np.random.default_rng(0)
     (y, p), w = VALUES[kind](rng, 100_003), rng.random(100_003)
     assert compiled_values(y, p, w) == value_metrics(y, p, w)
-    narrow = y.astype(np.float32)[::-2], p[::2], None
+    narrow = y.clip(max=1e30).astype(np.float32)[::-2], p[::2], None
     assert compiled_values(*narrow) == value_metrics(*narrow)
 
 

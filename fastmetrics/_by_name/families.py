@@ -13,7 +13,7 @@ from .._classification.options import parse_options as label_options
 from .._classification.scores import Scores, Tally
 from .._errors import InvalidParameterError, unknown_name
 from .._inputs.arguments import label_rows, score_rows, value_rows
-from .._inputs.column import Piece, from_piece
+from .._inputs.column import Piece
 from .._inputs.labels import find
 from .._inputs.rows import Rows, no_rows
 from .._metrics import LABEL, SCORE, VALUE, metric_named
@@ -41,6 +41,7 @@ class ValueMetrics:
 
     def __init__(self, names: tuple[str, ...], options: dict[str, Any]) -> None:
         self.names, self.request = names, value_options(names, **options)
+        self.keywords = options | ({} if options["n_features"] is None else {"n_features": self.request.n_features})
         self.omit_missing, self.skips_zero_actuals = options["nan_policy"] == "omit", options["zero_actual"] == "skip"
 
     def evaluate(self, rows: Rows) -> dict[str, Outcome]:
@@ -57,7 +58,14 @@ class ValueMetrics:
         }
 
 
-class LabelMetrics:
+class _OfClasses:
+    def __init__(self, names: tuple[str, ...], options: dict[str, Any]) -> None:
+        self.names, self.options = names, label_options(**options)
+        self.omit_missing = self.options.omit_missing
+        self.keywords = {option: value for option, value in self.options.as_keywords().items() if option in options}
+
+
+class LabelMetrics(_OfClasses):
     defaults: ClassVar = {
         "labels": None,
         "pos_label": None,
@@ -67,15 +75,9 @@ class LabelMetrics:
     }
     rows = staticmethod(label_rows)
 
-    def __init__(self, names: tuple[str, ...], options: dict[str, Any]) -> None:
-        self.names, self.options = names, label_options(**options)
-        self.omit_missing = self.options.omit_missing
-
-    def scores(self, rows: Rows) -> Scores:
-        return Scores(Tally.of(Counter(self.options.counting(with_matrix=False)).add(rows)), self.options)
-
     def evaluate(self, rows: Rows) -> dict[str, Outcome]:
-        scores = self.scores(rows).checked()
+        counter = Counter(self.options.counting(with_matrix=False)).add(rows)
+        scores = Scores(Tally.of(counter), self.options).checked()
         return {name: Outcome(*scores.plain(scores.named(name))) for name in self.names}
 
 
@@ -88,7 +90,7 @@ class Target(NamedTuple):
     def area(self, name: str, actual: Piece, scores: NDArray[Any], weights: NDArray[Any] | None) -> float:
         """For several classes, the mean of each against the rest."""
         if self.classes is None:
-            return getattr(Ranking(rows_with(actual, self.positive), scores, weights), name)()  # type: ignore[no-any-return]
+            return getattr(Ranking(rows_with(actual, self.positive), scores, weights), name)()
         places = class_places(actual, self.classes)
         columns = range(len(self.classes)) if len(self.classes) > 2 else [find(self.classes, self.positive)]
         areas = np.array([getattr(Ranking(places == column, scores[:, column], weights), name)() for column in columns])
@@ -101,12 +103,8 @@ class Target(NamedTuple):
         ) == 2 else 1.0
 
 
-class ScoreMetrics:
+class ScoreMetrics(_OfClasses):
     defaults: ClassVar = {"labels": None, "pos_label": None, "nan_policy": "raise"}
-
-    def __init__(self, names: tuple[str, ...], options: dict[str, Any]) -> None:
-        self.names, self.options = names, label_options(**options)
-        self.omit_missing = self.options.omit_missing
 
     @staticmethod
     def rows(y_true: Any, y_pred: Any, sample_weight: Any) -> Rows:
@@ -114,16 +112,14 @@ class ScoreMetrics:
 
     def found_labels(self, rows: Rows) -> NDArray[Any]:
         """The actual labels of the rows that count."""
-        actual, _, weights = rows.columns[:3]
-        assert actual is not None
-        return distinct_labels(actual, self.omit_missing, weights)
+        return distinct_labels(rows.actual, self.omit_missing, rows.columns[2])
 
     def target(self, found: NDArray[Any], rows: Rows | None) -> Target:
         classes = found if self.options.labels is None else self.options.labels
         if not len(classes):
             raise no_rows()
         check_pos_label(self.options.pos_label, classes)
-        if rows is None or len(rows.columns[1].shape) == 1:  # type: ignore[union-attr]
+        if rows is None or len(rows.predicted.shape) == 1:
             return Target(positive_label(self.options.pos_label, classes))
         require_columns(rows, classes)
         needs_positive = len(classes) == 2 and any(name in AREAS for name in self.names)
@@ -180,14 +176,3 @@ def options_for(names: list[str], options: dict[str, Any]) -> dict[str, Any]:
 def family_for(metric: Any, options: dict[str, Any]) -> Family:
     kind = metric_named(metric).kind
     return families_for(metric, options)[kind]
-
-
-def rows_of_pieces(like: Rows, pieces: list[Any]) -> Rows:
-    """Checked pieces as Rows again."""
-    return Rows(
-        [
-            piece and from_piece(column.name if column else "sample_weight", piece)
-            for column, piece in zip(like.columns, pieces, strict=True)
-        ],
-        like.roles,
-    )

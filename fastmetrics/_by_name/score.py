@@ -23,6 +23,7 @@ from .families import Family, ValueMetrics, family_for
 from .ranking import check_actuals, check_predictions, rankable
 
 ShortCut = Callable[[Any, Any, Any], float]
+_LEAST_SHARED_ROWS = 8192  # shorter calls would mostly wait for the GIL
 _BATCH = 16  # candidates to a kernel call
 
 
@@ -74,9 +75,22 @@ def _batched(family: ValueMetrics, rows: Rows, matrix: NDArray[Any]) -> NDArray[
                 values[start : start + _BATCH] = sums.evaluate(request.numbers, request.plan, request.n_features)[:, 0]
         return values
 
-    worth_threads = matrix.size * request.row_cost > 2 * WORTH_THREADS
-    step = min(-(-len(matrix) // get_num_threads()), 4 * _BATCH) if worth_threads else len(matrix)
+    step = _share(len(matrix), matrix.size * request.row_cost)
     return np.concatenate(each(evaluate, range(0, len(matrix), step)))
+
+
+def _share(candidates: int, nanoseconds: float) -> int:
+    """How many candidates make one thread's task."""
+    return min(-(-candidates // get_num_threads()), 4 * _BATCH) if nanoseconds > 2 * WORTH_THREADS else candidates
+
+
+def _one_by_one(short_cut: ShortCut, y_true: Any, models: Any, sample_weight: Any, n: int) -> NDArray[np.float64]:
+    step = _share(len(models), n * len(models) * 0.3) if n >= _LEAST_SHARED_ROWS else len(models)
+    parts = each(
+        lambda first: [short_cut(y_true, p, sample_weight) for p in models[first : first + step]],
+        range(0, len(models), step),
+    )
+    return np.concatenate(parts)
 
 
 def _one_of_many(family: Family, metric: str, name: Any, y_true: Any, y_pred: Any, sample_weight: Any) -> Any:
@@ -101,7 +115,7 @@ def score_many(y_true: Any, candidates: Any, metric: str, *, sample_weight: Any 
     named = candidates if isinstance(candidates, Mapping) else frame_columns(candidates)
     if named is None and not hasattr(candidates, "shape"):
         candidates = list(candidates)
-    models = candidates if named is None else list(named.values())
+    models: Any = candidates if named is None else list(named.values())
     if not len(models) or np.isscalar(models[0]) or getattr(models[0], "ndim", 1) == 0:
         raise ValueError("candidates must hold one or more arrays of predictions. For a single model, use fm.score.")
     y_true, sample_weight = _converted_once(y_true, "y_true"), _converted_once(sample_weight, "sample_weight")
@@ -113,8 +127,7 @@ def score_many(y_true: Any, candidates: Any, metric: str, *, sample_weight: Any 
     if isinstance(family, ValueMetrics) and plain and not family.omit_missing and first.n < 2**18:
         values = _batched(family, first, models)
     elif not options:
-        short_cut = _short_cut(metric)
-        values = np.array([short_cut(y_true, model, sample_weight) for model in models])
+        values = _one_by_one(_short_cut(metric), y_true, models, sample_weight, first.n)
     names, unsettled = (
         range(len(models)) if named is None else list(named),
         np.flatnonzero(~np.isfinite(values)).tolist(),

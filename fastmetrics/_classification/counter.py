@@ -16,20 +16,17 @@ from .._kernels.classification import entries
 from .._kernels.classification.cells import MARGINS, NOTHING, PAIRS
 from .._kernels.lowlevel.blocks import NOT_AN_INTEGER
 from .._kernels.plain import plain_rows
-from .._limbs import covering, window_for
+from .._limbs import window_for
 from .._threads import fold
 from .amounts import Amounts
-from .dense import Dense, Window, sum_by_key, table_bytes
+from .dense import Dense, Window, sum_by_key
+from .sizing import FEW_CLASSES, SAMPLE_ROWS, is_affordable, next_window, padded_range
 from .sparse import Sparse, appended, margins_of, merged
 
 MOST_MATRIX_CLASSES = 10_000
 NO_PAIRS, PAIRS_IF_FEW, ALL_PAIRS = range(3)  # PAIRS_IF_FEW gives them up once the matrix would be refused
 
 _MOST_PLAIN_ROWS = 2**17  # longer input is worth threads
-_SAMPLE_ROWS = 4096  # the first table is sized from these
-_USUAL_WINDOW = (-3, 2)  # weights from 1e-13 to 1e15
-_FEW_CLASSES = 32  # up to here pairs are quicker to count than margins
-_SMALL_BYTES, _BYTES_A_ROW, _MOST_BYTES, _MOST_BYTES_IF_FILLED = 2**15, 64, 4_500_000, 2**26
 _BOOLS = np.array([False, True])
 
 
@@ -157,18 +154,19 @@ class Counter:
             return True
         if ignore is not None and abs(ignore) > 2**62:
             return False
-        ignored, window = NOTHING if ignore is None else int(ignore), None if w is None else self._window(window)
+        ignored, window = (
+            NOTHING if ignore is None else int(ignore),
+            None if w is None else next_window(window, self.dense),
+        )
         samples = [(y, p)]
-        if old is None and len(y) > 4 * _SAMPLE_ROWS:
-            samples.insert(0, (y[:_SAMPLE_ROWS], p[:_SAMPLE_ROWS]))
+        if old is None and len(y) > 4 * SAMPLE_ROWS:
+            samples.insert(0, (y[:SAMPLE_ROWS], p[:SAMPLE_ROWS]))
         for sample in samples:
             low, high = (0, 1) if bools else entries.label_range.call(*sample, ignored)
             if low == NOT_AN_INTEGER or high > 2**62:
                 return False
-            low, size = _padded_range(low, high, old)
-            kind = self._table_kind(size, window, _MOST_BYTES)
-            if kind is None and size < _MOST_BYTES and _seem_to_fill(y, size):
-                kind = self._table_kind(size, window, _MOST_BYTES_IF_FILLED)
+            low, size = padded_range(low, high, old)
+            kind = self._table_kind(size, window, y)
             if kind is None:
                 return False
             if self._open(kind, _BOOLS if bools else np.arange(low, low + size), low, window, ignored, y, p, w):
@@ -188,8 +186,8 @@ class Counter:
         if old is not None and (len(labels), labels.dtype) == (old.grid.size, old.labels.dtype) and old.add(a, b, w):
             return
         ignored = None if self.counting.ignore_label is None else find(labels, self.counting.ignore_label)
-        window = window and self._window(window)
-        kind = self._table_kind(len(labels), window, _MOST_BYTES_IF_FILLED) if self.wants_pairs else MARGINS
+        window = window and next_window(window, self.dense)
+        kind = self._table_kind(len(labels), window) if self.wants_pairs else MARGINS
         if kind is None or not self._open(kind, labels, None, window, NOTHING if ignored is None else ignored, a, b, w):
             self._add_sparse_pairs(labels, a, b, w, ignored)
 
@@ -211,17 +209,10 @@ class Counter:
         """One of the classes may be the ignored one, which the matrix leaves out."""
         return self.counting.pairs == PAIRS_IF_FEW and classes > MOST_MATRIX_CLASSES + 1
 
-    def _window(self, needed: Window) -> tuple[int, int]:
-        current = self.dense and self.dense.window
-        return covering([needed, current or needed]) if needed else current or _USUAL_WINDOW
-
-    def _table_kind(self, size: int, window: Window, most_bytes: int) -> int | None:
+    def _table_kind(self, size: int, window: Window, plain_labels: NDArray[Any] | None = None) -> int | None:
         """None if a dense table would be out of proportion to the data."""
-        if size <= _FEW_CLASSES:
-            return PAIRS
-        kind = PAIRS if self.wants_pairs and not self._may_give_up_pairs(size) else MARGINS
-        budget = min(max(_SMALL_BYTES, _BYTES_A_ROW * self.expected_rows), most_bytes)
-        return kind if table_bytes(kind, size, window) <= budget else None
+        kind = PAIRS if size <= FEW_CLASSES or (self.wants_pairs and not self._may_give_up_pairs(size)) else MARGINS
+        return kind if is_affordable(kind, size, window, self.expected_rows, plain_labels) else None
 
     def _open(self, kind: int, labels: NDArray[Any], low: int | None, window: Window, ignored: int, *rows: Any) -> bool:
         """Make a new table the current one, if the rows go into it and it keeps the pairs that are wanted."""
@@ -251,27 +242,8 @@ class Counter:
 
 def _row_cost(rows: Rows) -> float:
     """Roughly the nanoseconds that a row takes: least for narrow labels, which are most often 0 and 1."""
-    actual, _, weights = rows.columns
-    assert actual is not None
-    if actual.dtype is None or weights is not None:
-        return 2.0
-    return 0.025 if actual.dtype.kind == "b" else 0.5
-
-
-def _padded_range(low: int, high: int, old: Dense | None) -> tuple[int, int]:
-    """The first label and the size of a table, with room for labels that a sample missed or an older table had."""
-    low, high = (0, 1) if low > high else (0 if 0 < low < 8 else low, high)
-    if high - low > 256:
-        low, high = low & -64, high | 7
-    if old is not None and max(high, old.grid.low) - min(low, old.grid.low) < 2 * (high - low + old.grid.size):
-        low, high = min(low, old.grid.low), max(high, old.grid.low + old.grid.size - 1)
-    return low, max(high - low + 1, 2)
-
-
-def _seem_to_fill(labels: NDArray[Any], size: int) -> bool:
-    """Whether a sample shows enough distinct labels to justify a large table."""
-    sample = labels[:: len(labels) // _SAMPLE_ROWS + 1]
-    return len(np.unique(sample)) > min(size / 4, _SAMPLE_ROWS / 4)
+    dtype = rows.actual.dtype
+    return 2.0 if dtype is None or rows.columns[2] is not None else 0.025 if dtype.kind == "b" else 0.5
 
 
 def count_labels(counter: Counter, y_true: Any, y_pred: Any, sample_weight: Any, first_row: int = 0) -> Counter:

@@ -25,7 +25,7 @@ def table_bytes(kind: int, size: int, window: Window) -> int:
 
 
 class Dense:
-    """Cells for `labels`, which the kernel knows as the integers from `low` on, or, if that is None, by their positions."""
+    """Cells for `labels`, which the kernel knows as the integers from `low` on, or without one by position."""
 
     def __init__(
         self,
@@ -74,7 +74,7 @@ class Dense:
     def amounts(self) -> Amounts:
         """Each cell but that of the ignored rows. Counts may still be int32."""
         data = self.data[0] if len(self.data) == 1 else self.data.sum(axis=0)
-        return Amounts(data.reshape(self.grid.cells, -1)[:-1], self.window and self.window[0])  # type: ignore[arg-type]
+        return Amounts(data.reshape(self.grid.cells, -1)[:-1], self.window and self.window[0])
 
     def pairs(self) -> Sparse:
         amounts = self.amounts()

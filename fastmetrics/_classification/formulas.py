@@ -52,7 +52,8 @@ def divide(top: Any, bottom: Any, fill: float) -> Score:
 def ratio_of(count: Callable[[str], Any], ratio: Ratio, fill: float) -> Score:
     """A ratio of one class's rounded counts, which `count` gives by name."""
     tn = count("tn") if ratio[0] in (ratios.SPECIFICITY, ratios.NPV, ratios.FPR) else None
-    return divide(*ratios.ratio_terms(*ratio, count("tp"), count("fp"), count("fn"), tn), fill)
+    top, bottom = ratios.ratio_terms(*ratio, count("tp"), count("fp"), count("fn"), tn)
+    return divide(top, bottom, fill)
 
 
 def fsum(values: NDArray[Any]) -> Any:

@@ -12,7 +12,7 @@ def dense_matrix(counter: Counter, labels: NDArray[Any]) -> NDArray[Any]:
     """Rows are actual labels and columns predicted ones: int64 counts, or float64 weights."""
     if len(labels) > MOST_MATRIX_CLASSES:
         raise ValueError(
-            f"A matrix of {len(labels):,} classes would take {8 * len(labels) ** 2 / 1e9:,.1f} GB of memory; the limit is "
+            f"A matrix of {len(labels):,} classes would take {8 * len(labels) ** 2 / 1e9:,.1f} GB; the limit is "
             f"{MOST_MATRIX_CLASSES:,} classes. Read the per_class scores, or pass labels= to choose some classes."
         )
     rows, columns, amounts = counter.cells(labels)

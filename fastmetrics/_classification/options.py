@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._errors import require
+from .._errors import InvalidParameterError, require
 from .._inputs.containers import as_column
 from .._inputs.labels import as_label, coded, find, readable_labels
 from .._inputs.rows import LABELS, Rows, omits_missing
@@ -44,7 +44,7 @@ def read_label_list(labels: Any, repeats: bool = False) -> NDArray[Any]:
     """The `labels=` option as plain labels, in its own order."""
     column = readable_labels(as_column(labels, "labels"))
     if not column.shape[0]:
-        raise ValueError("'labels' should contain at least one label.")
+        raise ValueError("labels= is empty. List at least one label, or leave it out.")
     (piece,) = Rows([column], [LABELS]).whole(omit=False)
     plain = coded(piece, "labels").decoded()
     require(repeats or len(set(plain.tolist())) == len(plain), "labels", labels, "unique")
@@ -91,13 +91,13 @@ def is_zero_one(labels: NDArray[Any]) -> bool:
 
 def check_pos_label(pos_label: Any, labels: NDArray[Any]) -> None:
     if pos_label is not None and len(labels) > 1 and find(labels, pos_label) is None:
-        raise ValueError(f"pos_label={pos_label!r} is not a valid label. It should be one of {preview(labels)}.")
+        raise ValueError(f"pos_label={pos_label!r} is not among the labels. Choose one of {preview(labels)}.")
 
 
 def positive_label(pos_label: Any, labels: NDArray[Any], alternative: str = "") -> Any:
     """The positive class, which is never guessed."""
     if pos_label is None and not is_zero_one(labels):
-        raise ValueError(
-            f"The labels are {preview(labels)} and pos_label is not specified. Pass pos_label={alternative}."
+        raise InvalidParameterError(
+            f"The labels are {preview(labels)}, so name the positive class with pos_label{alternative}."
         )
     return 1 if pos_label is None else pos_label

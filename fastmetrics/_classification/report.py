@@ -59,7 +59,7 @@ def _cut_note(classes: int) -> list[str]:
 
 
 class ClassificationReport(ByName, Tabular):
-    """A confusion matrix and its scores, as attributes or by name. Plain names such as `f1` are the positive class's."""
+    """A confusion matrix and its scores, as attributes or by name. Plain `f1` is the positive class's."""
 
     _names = NAMES
 

@@ -50,7 +50,7 @@ class Tally(NamedTuple):
 
 
 class Scores:
-    """Scores by name. With `absent_classes_count`, a class that never occurs is 0/0 like any other, as in scikit-learn."""
+    """Scores by name. With `absent_classes_count`, a class that never occurs is just 0/0, as in scikit-learn."""
 
     def __init__(self, tally: Tally, options: Options, absent_classes_count: bool = False) -> None:
         self.tally, self.options, self._absent_classes_count = tally, options, absent_classes_count

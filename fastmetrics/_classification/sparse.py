@@ -47,7 +47,7 @@ class Sparse(NamedTuple):
 
 def margins_of(labels: NDArray[Any], amounts: Amounts) -> Sparse:
     """The margins of the labels that occur, from those of all of them."""
-    occurring = amounts.rows.any(axis=1).nonzero()[0]
+    occurring = np.flatnonzero(amounts.rows.any(axis=1))
     if len(occurring) < len(labels):
         labels, amounts = labels[occurring], amounts.like(amounts.table[occurring])
     return Sparse((labels,), (np.arange(len(labels)),), amounts)

@@ -19,8 +19,7 @@ def require_same_shape(first: Column, second: Column) -> None:
     if a == b or a[0] == b[0] == 0 or _without_unit_axis(a)[1:] == _without_unit_axis(b)[1:] == ():
         return  # Rows compares plain lengths
     raise ValueError(
-        f"{first.name} has shape {a} and {second.name} has shape {b}: inconsistent numbers of samples or a different "
-        "number of outputs. Nothing is broadcast, so reshape them to match."
+        f"{first.name} has shape {a} and {second.name} has shape {b}. Nothing is broadcast, so reshape them to match."
     )
 
 
@@ -29,9 +28,7 @@ def read_weights(sample_weight: Any) -> Column | None:
         return None
     weights = read_numbers(sample_weight, "sample_weight")
     if len(weights.shape) > 1:
-        raise ValueError(
-            f"Sample weights must be 1D array, one for each row, but sample_weight has shape {weights.shape}."
-        )
+        raise ValueError(f"sample_weight has shape {weights.shape}. Pass a 1D array, with one weight for each row.")
     return weights
 
 

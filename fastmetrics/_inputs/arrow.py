@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .._kernels.dictionary import ADDRESS, LENGTH, OFFSETS_32, OFFSETS_64, VIEWS, Strings
 from .column import Column, Piece, from_array, from_chunks
-from .text import encode_strings
+from .text import encode_strings, with_none
 
 _DTYPES = dict(zip("cCsSiIlLefg", ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"], strict=True))
 _DTYPES |= {"tdm": "M8[ms]", "tss": "M8[s]", "tsm": "M8[ms]", "tsu": "M8[us]", "tsn": "M8[ns]"}
@@ -32,7 +32,7 @@ class _Array(_Owned):
     pass
 
 
-_ENDING = [("release", CFUNCTYPE(None, c_void_p)), ("private_data", c_void_p)]
+_ENDING: list[Any] = [("release", CFUNCTYPE(None, c_void_p)), ("private_data", c_void_p)]
 _Schema._fields_ = [
     ("format", c_char_p), ("name", c_char_p), ("metadata", c_void_p), ("flags", c_int64), ("n_children", c_int64),
     ("children", c_void_p), ("dictionary", POINTER(_Schema)), *_ENDING,
@@ -126,7 +126,7 @@ def _chunk(name: str, schema: _Schema, array: _Array, owner: _Array) -> Column:
 
 def _dictionary(column: Column) -> NDArray[Any]:
     piece = column.read(0, column.shape[0])
-    return piece.decoded() if piece.missing is None else np.where(piece.missing, None, piece.decoded().astype(object))  # type: ignore[call-overload]
+    return piece.decoded() if piece.missing is None else with_none(piece.decoded(), piece.missing)
 
 
 def from_arrow(name: str, source: Any) -> Column | None:

@@ -38,7 +38,7 @@ def frame_columns(source: Any) -> dict[Any, Any] | None:
 
 def _from_sequence(source: Any, name: str) -> Column:
     if is_sparse(source):
-        raise TypeError(f"Sparse input is only supported when targets are of multilabel type. Pass {name}.toarray().")
+        raise TypeError(f"{name} is sparse, which only the multilabel functions take. Pass {name}.toarray().")
     is_list = isinstance(source, list | tuple)
     try:
         array = np.asarray(source, object if is_list and source and isinstance(source[0], str) else None)
@@ -55,7 +55,7 @@ def _from_sequence(source: Any, name: str) -> Column:
 def _from_numpy(source: Any, name: str) -> Column:
     if not isinstance(source, np.ma.MaskedArray) or source.mask is np.ma.nomask or not source.ndim:
         return _from_sequence(source, name)
-    values, mask = np.asarray(source.data), source.mask
+    values, mask = np.asarray(source.data), np.asarray(source.mask)
     return Column(
         name, values.shape, lambda start, stop: Piece(values[start:stop], np.ascontiguousarray(mask[start:stop]))
     )

@@ -30,7 +30,7 @@ def kind_of(labels: NDArray[Any]) -> str:
 
 
 def mixed_kinds(where: str, kinds: Any) -> InputError:
-    return InputError(f"Mix of label input types: {where} {' and '.join(sorted(kinds))}. Convert them all to one type.")
+    return InputError(f"Labels must be of one type, but {where} {' and '.join(sorted(kinds))}. Convert them.")
 
 
 def _numbers(items: list[Any]) -> NDArray[Any]:
@@ -47,7 +47,7 @@ def plain_labels(names: NDArray[Any], argument: str) -> NDArray[Any]:
     """Distinct values, none missing, in one form for each kind: bool, int64, datetime64, or Python objects."""
     kind = names.dtype.kind
     if kind == "c":
-        raise InputError(f"Complex data not supported: {argument} must hold integers, bools or strings.")
+        raise InputError(f"{argument} holds complex numbers. Labels are integers, bools or strings.")
     if kind in "bM" or not names.size:
         return names.astype(names.dtype.newbyteorder("="), copy=False)
     if kind == "i" or (
@@ -72,7 +72,7 @@ def plain_labels(names: NDArray[Any], argument: str) -> NDArray[Any]:
 def _as_date(item: Any) -> np.datetime64:
     if getattr(item, "tzinfo", None):
         item = item.astimezone(datetime.UTC).replace(tzinfo=None)
-    return item.to_datetime64() if hasattr(item, "to_datetime64") else np.datetime64(item)  # type: ignore[no-any-return]
+    return item.to_datetime64() if hasattr(item, "to_datetime64") else np.datetime64(item)
 
 
 def coded(piece: Piece, argument: str) -> Piece:

@@ -26,7 +26,7 @@ def is_missing(item: Any) -> bool:
 
 def _not_numbers(name: str, example: Any) -> InputError:
     if isinstance(example, complex | np.complexfloating):
-        return InputError(f"Complex data not supported: {name} must hold real numbers. Pass its real part or modulus.")
+        return InputError(f"{name} holds complex numbers. Pass its real part or modulus.")
     what = "text" if isinstance(example, str | bytes) else f"{type(example).__name__} objects"
     return InputError(f"{name} holds {what}, such as {example!r}, where numbers are needed. Convert it to float first.")
 

@@ -1,6 +1,7 @@
 """The arguments of one call, paired by position, cut into spans, and checked."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -27,15 +28,14 @@ def omits_missing(nan_policy: str) -> bool:
 
 def no_rows() -> ValueError:
     return ValueError(
-        "There are no rows to score: the input is empty, or every row is omitted, ignored or of weight zero. "
-        "Sample weights must contain at least one non-zero number, and a minimum of 1 sample is required."
+        "There are no rows to score: the input is empty, or every row is omitted, ignored or of weight zero."
     )
 
 
 def length_mismatch(name: str, length: int, other_name: str, other_length: int) -> ValueError:
     return ValueError(
-        f"Found input variables with inconsistent numbers of samples: {[length, other_length]}. "
-        f"Rows pair by position, so {name} and {other_name} must have the same length."
+        f"{name} has {length} rows and {other_name} has {other_length}. Rows pair by position, so {name} and "
+        f"{other_name} must have the same length."
     )
 
 
@@ -44,12 +44,22 @@ class Rows:
 
     def __init__(self, columns: Sequence[Column | None], roles: Sequence[int], offset: int = 0) -> None:
         self.columns, self.roles, self.offset = columns, roles, offset
-        first = columns[0]
-        assert first is not None
+        assert columns[0] is not None
+        self.actual = first = columns[0]
         self.n = first.shape[0]
         for column in columns:
             if column is not None and column.shape[0] != self.n:
                 raise length_mismatch(first.name, self.n, column.name, column.shape[0])
+
+    @property
+    def predicted(self) -> Column:
+        assert self.columns[1] is not None
+        return self.columns[1]
+
+    @property
+    def width(self) -> int:
+        """The outputs, or the scores, in each row of predictions."""
+        return math.prod(self.predicted.shape[1:])
 
     def with_column(self, column: Column, role: int) -> "Rows":
         return Rows([*self.columns, column], [*self.roles, role], self.offset)
@@ -61,9 +71,7 @@ class Rows:
             if column is not None and column.array is None:
                 cuts.update(column.breaks)
             if column is not None and column.dtype is None:
-                most_rows = min(
-                    most_rows, max(_COPIED_ITEMS // np.prod(column.shape[1:], dtype=int).item(), least_rows)
-                )
+                most_rows = min(most_rows, max(_COPIED_ITEMS // math.prod(column.shape[1:]), least_rows))
                 row_cost += 1
         if n * row_cost < WORTH_THREADS and n <= most_rows and not cuts:
             return [(0, n)] if n else []
@@ -86,7 +94,7 @@ class Rows:
             for rows, message in _faults(role, piece):
                 if not rows.any():
                     continue
-                rows = rows.any(axis=1) if rows.ndim > 1 else rows
+                rows = np.logical_or.reduce(rows, 1) if rows.ndim > 1 else rows
                 if omit and message is _MISSING:
                     dropped = rows if dropped is None else dropped | rows
                 else:

@@ -27,6 +27,12 @@ def encode_strings(strings: Strings, missing: NDArray[np.bool_] | None) -> tuple
         capacity = min(64 * capacity, strings.rows)
 
 
+def with_none(values: NDArray[Any], missing: NDArray[np.bool_]) -> NDArray[Any]:
+    objects = values.astype(object)
+    objects[missing] = None
+    return objects
+
+
 def encode(piece: Piece) -> Piece:
     """A one-dimensional piece of any dtype, as codes and names."""
     values, missing, names = piece
@@ -35,7 +41,7 @@ def encode(piece: Piece) -> Piece:
     if values.dtype.kind in "OT":
         # Both `map` and the dictionary run in C.
         numbering: dict[Any, int] = defaultdict(itertools.count().__next__)
-        items = (values if missing is None else np.where(missing, None, values.astype(object))).tolist()
+        items = (values if missing is None else with_none(values, missing)).tolist()
         codes = np.fromiter(map(numbering.__getitem__, items), np.int32, len(items))
         return Piece(codes, missing, np.fromiter(numbering, object, len(numbering)))
     if values.strides[0] < 0:  # the kernel takes the last row for the end of readable memory

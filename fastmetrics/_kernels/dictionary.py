@@ -2,16 +2,18 @@
 
 from typing import NamedTuple
 
-from .lowlevel.arrays import ABSENT, Array
+from .lowlevel.arrays import Array
 from .lowlevel.blocks import BLOCK, read_ints
 from .lowlevel.compile import entry, kernel
-from .lowlevel.memory import IntPointer, advance, bytes_at, int32s_at, ints_at, stack_ints
-from .lowlevel.vectors import larger, smaller, wrapping_product
+from .lowlevel.memory import IntPointer, advance, bytes_at, do_not_inline, int32s_at, ints_at, stack_ints
+from .lowlevel.vectors import if_negative, larger, smaller, wrapping_product
 
 FIXED_WIDTH, OFFSETS_32, OFFSETS_64, VIEWS = range(4)  # NumPy's layout, and Arrow's three
 HEAD, TAIL, LENGTH, ADDRESS, ROW, ENTRY_FIELDS = range(6)  # what is kept of each distinct string
 _MIX, _STIR = -0x61C8864680B583EB, 0x2545F4914F6CDD1D
 _INLINE_BYTES = 12
+_BATCH = 256
+_KEYS = _BATCH * ENTRY_FIELDS
 
 
 class Strings(NamedTuple):
@@ -34,23 +36,18 @@ def _locate(strings: Strings, row: int) -> tuple[int, int]:
         return strings.data + int32s_at(items)[row], int32s_at(items)[row + 1] - int32s_at(items)[row]
     if layout == OFFSETS_64:
         return strings.data + ints_at(items)[row], ints_at(items)[row + 1] - ints_at(items)[row]
-    view = int32s_at(items + 16 * row)
-    is_long = view[0] > _INLINE_BYTES  # used as a factor: a branch on it would be mispredicted
-    inline = items + 16 * row + 4
-    return inline + is_long * (ints_at(strings.data)[view[2] * is_long] + view[3] - inline), view[0]
+    view, inline = int32s_at(items + 16 * row), items + 16 * row + 4
+    if_long = if_negative(_INLINE_BYTES - view[0])
+    return inline + (if_long & (ints_at(strings.data)[view[2] & if_long] + view[3] - inline)), view[0]
 
 
 @kernel
-def _ends(address: int, length: int, readable_end: int, fixed: bool) -> tuple[int, int]:
+def _ends(address: int, length: int, readable_end: int) -> tuple[int, int]:
     """The first and last eight bytes, which with the length identify a string of up to sixteen."""
-    if length == 8 and fixed:
-        return ints_at(address)[0], 0
-    if address + 8 <= readable_end:  # no branch on the length, which would be mispredicted
-        spare = 4 * larger(8 - length, 0)
-        head, tail = ints_at(address)[0], ints_at(address + larger(length - 8, 0))[0]
-        return wrapping_product(head, (1 << spare) << spare), tail * (length > 8)
-    if length >= 8:
-        return ints_at(address)[0], ints_at(address + length - 8)[0] * (length > 8)
+    if_long = if_negative(8 - length)
+    if address + 8 <= readable_end:
+        spare = 4 * (8 - length) & ~if_long
+        return (ints_at(address)[0] << spare) << spare, ints_at(address + (length - 8 & if_long))[0] & if_long
     head = 0
     while length:
         head = (head >> 8) & (2**56 - 1) | bytes_at(address)[0] << 56
@@ -59,50 +56,111 @@ def _ends(address: int, length: int, readable_end: int, fixed: bool) -> tuple[in
 
 
 @kernel
-def _matches(known: IntPointer, head: int, tail: int, address: int, length: int) -> bool:
-    difference, i = (known[HEAD] ^ head) | (known[TAIL] ^ tail) | (known[LENGTH] ^ length), 8
-    while (i + 8 < length) & (difference == 0):
-        difference = ints_at(known[ADDRESS] + i)[0] ^ ints_at(address + i)[0]
+def _describe(strings: Strings, missing: int, start: int, size: int, readable_end: int, keys: IntPointer) -> int:
+    """Write an entry's first fields for each row, a missing one as if it were empty. Return the greatest length."""
+    do_not_inline()
+    i = longest = 0
+    while i < size:
+        key = advance(keys, ENTRY_FIELDS * i)
+        if strings.width == 8:
+            key[HEAD], key[TAIL], key[LENGTH] = ints_at(strings.items + (start + i) * strings.step)[0], 0, 8
+        elif missing and bytes_at(missing)[start + i]:  # its view may point anywhere
+            key[HEAD] = key[TAIL] = key[LENGTH] = 0
+        else:
+            key[ADDRESS], key[LENGTH] = _locate(strings, start + i)
+            key[HEAD], key[TAIL] = _ends(key[ADDRESS], key[LENGTH], readable_end)
+            longest = larger(longest, key[LENGTH])
+        i += 1
+    return longest
+
+
+@kernel
+def _hash(key: IntPointer, any_long: bool) -> int:
+    mixed, i = key[HEAD] + wrapping_product(key[TAIL] ^ key[LENGTH], _STIR), 8
+    while any_long and i + 8 < key[LENGTH]:
+        mixed = wrapping_product(mixed ^ (mixed >> 32), _STIR) ^ ints_at(key[ADDRESS] + i)[0]
+        i += 8
+    return wrapping_product(mixed ^ (mixed >> 32), _MIX) >> 32
+
+
+@kernel
+def _matches(known: IntPointer, key: IntPointer, any_long: bool) -> bool:
+    difference, i = (known[HEAD] ^ key[HEAD]) | (known[TAIL] ^ key[TAIL]) | (known[LENGTH] ^ key[LENGTH]), 8
+    while any_long and (i + 8 < key[LENGTH]) & (difference == 0):
+        difference = ints_at(known[ADDRESS] + i)[0] ^ ints_at(key[ADDRESS] + i)[0]
         i += 8
     return difference == 0
+
+
+@kernel
+def _look_up(
+    keys: IntPointer, start: int, size: int, any_long: bool, codes: int, slots: int, mask: int, known: IntPointer
+) -> int:
+    """Write the codes of rows until one is new. Return how many were not, with the new one's free slot as its code."""
+    do_not_inline()
+    i = 0
+    while i < size:
+        key = advance(keys, ENTRY_FIELDS * i)
+        slot = _hash(key, any_long) & mask
+        code = int32s_at(slots)[slot] - 1
+        while code >= 0 and not _matches(advance(known, ENTRY_FIELDS * code), key, any_long):
+            slot = (slot + 1) & mask
+            code = int32s_at(slots)[slot] - 1
+        if code < 0:
+            int32s_at(codes)[start + i] = slot
+            break
+        int32s_at(codes)[start + i] = code
+        i += 1
+    return i
 
 
 @entry
 def encode(strings: Strings, missing: Array, codes: Array, slots: Array, entries: Array) -> int:
     """Write each row's code, and an entry for each code. Return how many there are, or -1 if `entries` is too short.
 
-    `slots` is zeroed int32, a power of two long and longer than `entries`. Missing rows get code 0.
+    `slots` is zeroed int32, a power of two long and longer than `entries`. Missing rows get any code.
     """
-    table, known, out = int32s_at(slots.address), ints_at(entries.address), int32s_at(codes.address)
+    keys, known, out = stack_ints(_KEYS), ints_at(entries.address), int32s_at(codes.address)
     if strings.layout == VIEWS:
         readable_end = 2**63 - 1  # a view holds twelve bytes itself, and points only to longer strings
     else:
         last_address, last_length = _locate(strings, strings.rows - 1)
         readable_end = last_address + last_length
-    distinct = row = 0
-    while row < strings.rows:
-        out[row] = 0
-        if missing.format == ABSENT or bytes_at(missing.address)[row] == 0:
-            address, length = _locate(strings, row)
-            head, tail = _ends(address, length, readable_end, strings.layout == FIXED_WIDTH)
-            mixed, i = head + wrapping_product(tail ^ length, _STIR), 8
-            while i + 8 < length:
-                mixed = wrapping_product(mixed ^ (mixed >> 32), _STIR) ^ ints_at(address + i)[0]
-                i += 8
-            slot = (wrapping_product(mixed ^ (mixed >> 32), _MIX) >> 32) & (slots.rows - 1)
-            while table[slot] and not _matches(
-                advance(known, ENTRY_FIELDS * (table[slot] - 1)), head, tail, address, length
-            ):
-                slot = (slot + 1) & (slots.rows - 1)
-            if table[slot] == 0:
-                if distinct == entries.rows:
-                    return -1
-                new = advance(known, ENTRY_FIELDS * distinct)
-                new[HEAD], new[TAIL], new[LENGTH], new[ADDRESS], new[ROW] = head, tail, length, address, row
+    distinct = start = 0
+    while start < strings.rows:
+        size, i = smaller(strings.rows - start, _BATCH), 0
+        any_long = _describe(strings, missing.address, start, size, readable_end, keys) > 16
+        while True:
+            i += _look_up(
+                advance(keys, ENTRY_FIELDS * i),
+                start + i,
+                size - i,
+                any_long,
+                codes.address,
+                slots.address,
+                slots.rows - 1,
+                known,
+            )
+            if i == size:
+                break
+            if missing.address and bytes_at(missing.address)[start + i]:
+                out[start + i] = 0
+            elif distinct == entries.rows:
+                return -1
+            else:
+                key, new = advance(keys, ENTRY_FIELDS * i), advance(known, ENTRY_FIELDS * distinct)
+                new[HEAD], new[TAIL], new[LENGTH], new[ADDRESS], new[ROW] = (
+                    key[HEAD],
+                    key[TAIL],
+                    key[LENGTH],
+                    key[ADDRESS],
+                    start + i,
+                )
+                int32s_at(slots.address)[out[start + i]] = distinct + 1
+                out[start + i] = distinct
                 distinct += 1
-                table[slot] = distinct
-            out[row] = table[slot] - 1
-        row += 1
+            i += 1
+        start += size
     return distinct
 
 

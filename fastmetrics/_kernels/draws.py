@@ -10,7 +10,7 @@ _LOW = 2**32 - 1
 
 @entry
 def draw(bits: Array, wanted: int, times: Array) -> int:
-    """Make up to `wanted` uniform draws with 32 bits each, and count them in `times`. Return how many are still wanted."""
+    """Count up to `wanted` uniform draws of 32 bits each in `times`. Return how many are still wanted."""
     halves, counts, units = int32s_at(bits.address), int32s_at(times.address), times.rows
     biased = (_LOW + 1) % units  # Lemire's method: rejecting these few products makes every unit equally likely
     i = 0

@@ -63,4 +63,4 @@ class RegressionAccumulator(Accumulator[Sums | None]):
         return state and state.export()
 
     def _restore(self, exported: Any) -> Sums | None:
-        return exported and Sums.restore(exported)  # type: ignore[no-any-return]
+        return exported and Sums.restore(exported)

@@ -14,7 +14,7 @@ def absolute_errors(rows: Rows) -> tuple[NDArray[np.float64], NDArray[np.float64
     """A row of errors for each output, and the weights, without the rows of weight 0."""
     if not rows.n:
         raise no_rows()
-    errors = np.empty((*rows.columns[1].shape[1:], rows.n))  # type: ignore[union-attr]
+    errors = np.empty((*rows.predicted.shape[1:], rows.n))
     weights = None if rows.columns[2] is None else np.empty(rows.n)
 
     def write(span: Span) -> None:

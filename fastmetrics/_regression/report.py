@@ -52,7 +52,7 @@ class RegressionReport(ByName, Tabular):
     def _layout(self) -> tuple[list[Table], list[str]]:
         outputs, shown = len(self._values), self._values[:_MOST_OUTPUTS_SHOWN]
         headings = ["value"] if outputs == 1 else [f"output {index}" for index in range(len(shown))]
-        table = [["metric", *headings], ["n", *[self.n] * len(shown)]]
+        table: list[list[Any]] = [["metric", *headings], ["n", *[self.n] * len(shown)]]
         table += [[name, *values] for name, values in zip(self._names, shown.T.tolist(), strict=True)]
         notes = [f"{name} is undefined: {cause}." for name, cause in self.undefined.items()]
         return [table], notes + [f"{outputs - len(shown)} more outputs are not shown."] * (outputs > len(shown))

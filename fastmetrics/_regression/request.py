@@ -1,6 +1,5 @@
 """A choice of regression metrics and options, as the kernels take it, and the pass that serves it."""
 
-import numbers
 from collections.abc import Iterable
 from functools import lru_cache, reduce
 from typing import Any, NamedTuple
@@ -8,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._errors import require, require_choice, unknown_name
+from .._errors import require, require_choice, require_whole, unknown_name
 from .._inputs.arguments import value_rows
 from .._inputs.rows import WORTH_THREADS, Rows, Span, no_rows, omits_missing
 from .._kernels.exact.table import UNWEIGHTED_ROWS, WEIGHTED_ROWS
@@ -58,8 +57,7 @@ class Request(NamedTuple):
         """`sums` with the rows added. None stands for no rows yet."""
         if not rows.n:
             return sums
-        shape = rows.columns[1].shape  # type: ignore[union-attr]
-        outputs = shape[1] if len(shape) > 1 else 1
+        outputs = rows.width
         if sums is not None:
             require_outputs(len(sums.table), outputs)
         spans = rows.spans(self.row_cost * outputs, 64 if outputs > 1 else 1)
@@ -126,10 +124,7 @@ def parse_options(metrics: Any, n_features: Any, zero_actual: Any, nan_policy: A
 def _parse_options(metrics: Any, n_features: Any, zero_actual: Any, nan_policy: Any) -> Request:
     require_choice("zero_actual", zero_actual, ("inf", "skip"))
     if n_features is not None:
-        valid = (
-            isinstance(n_features, numbers.Integral) and not isinstance(n_features, bool) and 0 <= n_features < 2**62
-        )  # type: ignore[operator]
-        require(valid, "n_features", n_features, "the number of the model's features, zero or more")
+        require_whole("n_features", n_features, 0)
     if metrics is None:
         names = tuple(name for name in REPORTED if name != "adjusted_r2" or n_features is not None)
     else:

@@ -78,9 +78,9 @@ class Sums(NamedTuple):
         source = self._carried() if self.uncarried_rows > CARRY_AFTER_ROWS else self
         if len(p) > 4 * _PROBE_ROWS and source.layout.width == HEADER:
             # Learn the windows from a sample, rather than by going over all the rows twice.
-            sample = [None if side is None else side[:: len(p) // _PROBE_ROWS] for side in (y, p, w, keys)]
+            ys, ps, ws, some_keys = (None if a is None else a[:: len(p) // _PROBE_ROWS] for a in (y, p, w, keys))
             spare = int(len(self.table) < _PROBE_ROWS)  # a small table can afford more margin
-            probe = source.filled(*sample[:3], plan, parameter, sample[3], first_key)
+            probe = source.filled(ys, ps, ws, plan, parameter, some_keys, first_key)
             source = (
                 source._widened(
                     [(first - spare, end + spare) if end > first else (0, 0) for first, end in probe._spans()]

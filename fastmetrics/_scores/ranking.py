@@ -96,7 +96,7 @@ class Ranking:
             chunk = np.empty(size), np.empty(size, np.int64), np.empty(size, np.int64)
             written = sweep.descend.call(self.positive.scores, self.negative.scores, tp, fp, *chunk)
             tp, fp = chunk[1].item(written - 1), chunk[2].item(written - 1)
-            yield Steps(*(array[:written] for array in chunk))
+            yield Steps._make(array[:written] for array in chunk)
 
     @cached_property
     def all_steps(self) -> Steps:

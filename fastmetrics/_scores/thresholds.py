@@ -58,7 +58,7 @@ class ThresholdReport(ByName, Tabular):
 
     def fbeta(self, beta: float) -> NDArray[np.float64]:
         """The F-score that counts recall `beta` times as much as precision."""
-        return self._ratio((FBETA, check_beta(beta)), self._ranking.all_steps).value  # type: ignore[no-any-return]
+        return self._ratio((FBETA, check_beta(beta)), self._ranking.all_steps).value
 
     def best(self, metric: str) -> tuple[float, float]:
         """The threshold at which the metric is best, and its value there. Of equals, the highest threshold wins."""

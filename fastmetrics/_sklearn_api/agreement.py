@@ -61,7 +61,7 @@ def hamming_loss(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> floa
 def _warn_if_single(labels: NDArray[Any]) -> None:
     if len(labels) == 1:
         warn(
-            "A single label was found in 'y_true' and 'y_pred'. Pass labels= for a confusion matrix of the full shape.",
+            "There is only a single label, so the confusion matrix is 1 by 1. labels= gives it the full shape.",
             UserWarning,
         )
 
@@ -78,7 +78,7 @@ def balanced_accuracy_score(y_true: Any, y_pred: Any, *, sample_weight: Any = No
     counts = _all_counts(y_true, y_pred, sample_weight)
     classes = np.count_nonzero(counts.count("tp") + counts.count("fn"))
     if classes < counts.classes:
-        warn("y_pred contains classes not in y_true", UserWarning)
+        warn("Some predicted classes never occur in y_true, so they have no recall to average.", UserWarning)
     value = np.float64(balanced_accuracy(counts, np.nan).value)
     return float((value - 1 / classes) / (1 - 1 / classes) if adjusted else value)
 
@@ -93,7 +93,7 @@ def _matrix_labels(counter: Counter, labels: Any, actual_name: str) -> NDArray[A
     if not np.count_nonzero(margins.exact):
         raise no_rows()
     if chosen is not None and not margins.rows[positions(chosen, found)[0] >= 0, :FP].any():
-        raise ValueError(f"At least one label specified must be in {actual_name}.")
+        raise ValueError(f"None of labels= occurs in {actual_name}. At least one label must.")
     _warn_if_single(found if chosen is None else chosen)
     return found if chosen is None else chosen
 
@@ -108,7 +108,8 @@ def confusion_matrix(
     if normalize:
         totals = matrix.sum(axis={"true": 1, "pred": 0, "all": None}[normalize], keepdims=True)
         return matrix / np.where(totals, totals, 1)
-    return matrix.astype(np.int64) if sample_weight is not None and dtype_of(sample_weight).kind in "biu" else matrix
+    whole = sample_weight is not None and dtype_of(sample_weight).kind in "biu" and matrix.max() <= 2**53
+    return matrix.astype(np.int64) if whole else matrix
 
 
 def _graded_kappa(rows: NDArray[Any], columns: NDArray[Any], cells: NDArray[Any], counts: Counts, power: int) -> Any:
@@ -147,8 +148,6 @@ def cohen_kappa_score(
         graded = (rows, columns, amounts.limbs.integers(), counts, power)
         agreement = kappa(counts, np.nan) if weights is None else _graded_kappa(*graded)
     if agreement.filled:
-        warn(
-            f"`cohen_kappa_score` is undefined, since y1 and y2 use at most one of the labels; it is set to {replace_undefined_by}."
-        )
+        warn(f"Kappa is undefined, since y1 and y2 share at most one label; it is set to {replace_undefined_by}.")
         return replace_undefined_by
     return float(agreement.value)

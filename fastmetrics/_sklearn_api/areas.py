@@ -30,7 +30,7 @@ _AVERAGES = ("micro", "macro", "samples", "weighted", None)
 
 def _roc_area(ranking: Ranking, max_fpr: float | None = None) -> float:
     if not (ranking.positive.total and ranking.negative.total):
-        warn("Only one class is present in y_true. ROC AUC score is not defined in that case.")
+        warn("ROC AUC is undefined: y_true holds only one class.")
         return np.nan
     if max_fpr is None or max_fpr == 1:
         return ranking.roc_auc()
@@ -82,10 +82,7 @@ def _multilabel(area: Area, y_true: Any, y_score: Any, sample_weight: Any, avera
 
 def _one_hot(places: NDArray[Any], scores: NDArray[Any], classes: int) -> NDArray[np.bool_]:
     if scores.shape[1:] != (classes,):
-        raise ValueError(
-            f"`y_score` needs to be of shape `(n_samples, n_classes)`, with a column for each of the {classes} classes "
-            f"of y_true or labels=. Got `y_score.shape={scores.shape}`."
-        )
+        raise ValueError(f"y_score has shape {scores.shape}, and needs a column for each of the {classes} classes.")
     return np.asarray(places == np.arange(classes)[:, None]).T
 
 
@@ -126,20 +123,20 @@ def roc_auc_score(
         return _roc_area(checked_ranking(rows_with(actual, classes[-1]), scores, weights), max_fpr)
 
     if max_fpr not in (None, 1):
-        raise ValueError(f"Partial AUC computation not available in multiclass setting. Leave out max_fpr={max_fpr}.")
+        raise ValueError(f"A partial area needs two classes, and there are more. Leave out max_fpr={max_fpr}.")
     if multi_class == "raise":
-        raise ValueError("multi_class must be in ('ovo', 'ovr') when there are more than two classes.")
+        raise ValueError("There are more than two classes. Pass multi_class='ovr' or 'ovo'.")
     if multi_class == "ovo" and average is None:
-        raise NotImplementedError("average=None is not implemented for multi_class='ovo'.")
+        raise NotImplementedError("multi_class='ovo' gives only an average. Pass average='macro' or 'weighted'.")
     require_choice("average", average, ("macro", "weighted", None, *["micro"] * (multi_class == "ovr")))
     if multi_class == "ovo" and weights is not None:
-        raise ValueError("sample_weight is not supported for multiclass one-vs-one ROC AUC. Use multi_class='ovr'.")
+        raise ValueError("multi_class='ovo' takes no sample_weight. Use 'ovr'.")
     if labels is not None:
         classes = read_label_list(labels)
         require(np.array_equal(classes, unify([classes])[0]), "labels", labels, "ordered")
     truth = _one_hot(class_places(actual, classes), scores, len(classes))
     if not np.allclose(1, scores @ np.ones(len(classes))):
-        raise ValueError("Target scores need to be probabilities for multiclass roc_auc: each row must add up to 1.")
+        raise ValueError("With more than two classes y_score must hold probabilities: each row must add up to 1.")
     if multi_class == "ovo":
         return _one_vs_one(truth, scores, average == "weighted")
     return _averaged(_roc_area, truth, scores, weights, average)

@@ -21,9 +21,7 @@ Curve = tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]
 
 def checked_ranking(is_positive: NDArray[np.bool_], scores: NDArray[Any], weights: NDArray[Any] | None) -> Ranking:
     if scores.ndim > 1:
-        raise ValueError(
-            f"y_score should be a 1d array for two classes, and has shape {scores.shape}. Pass the positive class's column."
-        )
+        raise ValueError(f"y_score has shape {scores.shape}. For two classes, pass the positive class's column.")
     ranking = Ranking(is_positive, scores, weights)
     if not ranking.n:
         raise no_rows()
@@ -34,7 +32,7 @@ def _ranking(y_true: Any, y_score: Any, pos_label: Any, sample_weight: Any) -> R
     actual, scores, weights = score_rows(y_true, y_score, sample_weight).whole(omit=False)
     labels = distinct_labels(from_piece("y_true", actual))
     if len(labels) > 2 and pos_label is None:
-        raise ValueError("multiclass format is not supported. Pass pos_label= to rank one class against the rest.")
+        raise ValueError("y_true is multiclass. Pass pos_label= to rank one class against the rest.")
     is_positive = rows_with(actual, positive_label(as_label(pos_label, "pos_label"), labels))
     return checked_ranking(is_positive, scores.values, weights and weights.values)
 
@@ -56,8 +54,8 @@ def roc_points(ranking: Ranking, drop_intermediate: bool) -> Curve:
 
     def rate(counts: NDArray[Any], side: str) -> NDArray[np.float64]:
         if not counts[-1]:
-            warn(f"No {side} samples in y_true, so their rate is NaN.")
-        return np.concatenate([[0], counts]) / (counts[-1] or np.nan)  # type: ignore[no-any-return]
+            warn(f"y_true has no {side} rows, so their rate is NaN.")
+        return np.concatenate([[0], counts]) / (counts[-1] or np.nan)
 
     return rate(fp, "negative"), rate(tp, "positive"), np.concatenate([[np.inf], thresholds])
 
@@ -71,7 +69,7 @@ def roc_curve(
 
 
 def warn_of_no_positives() -> None:
-    warn("No positive class found in y_true, recall is set to one for all thresholds.", UserWarning)
+    warn("y_true has no positive rows, so recall is taken as 1 throughout.", UserWarning)
 
 
 def precision_recall_curve(
@@ -92,7 +90,7 @@ def auc(x: Any, y: Any) -> float:
     """The area under a curve by the trapezoidal rule, for `x` that rises or falls throughout."""
     rows = Rows([read_numbers(x, "x"), read_numbers(y, "y")], [NUMBERS, NUMBERS])
     if rows.n < 2:
-        raise ValueError(f"At least 2 points are needed to compute area under curve, but x has {rows.n}.")
+        raise ValueError(f"An area needs at least 2 points, and x has {rows.n}.")
     # A curve of one class holds NaN, and its area is NaN, as in scikit-learn.
     xs, ys = (
         np.concatenate(side, dtype=np.float64)
@@ -102,6 +100,6 @@ def auc(x: Any, y: Any) -> float:
         raise ValueError(f"x and y should be 1d arrays, and have shapes {xs.shape} and {ys.shape}.")
     widths = np.diff(xs)
     if widths.min() < 0 < widths.max():
-        raise ValueError("x is neither increasing nor decreasing. Sort the points by x.")
+        raise ValueError("x both rises and falls. Sort the points by x.")
     areas = np.abs(widths) * (ys[1:] + ys[:-1]) / 2
     return exact_sum(areas) if np.isfinite(areas).all() else float(areas.sum())

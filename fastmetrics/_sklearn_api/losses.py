@@ -9,34 +9,35 @@ from numpy.typing import NDArray
 from .._classification.counter import distinct_labels
 from .._classification.options import is_zero_one, positive_label, preview, read_label_list
 from .._errors import require_flag, warn
-from .._inputs.arguments import score_rows
+from .._inputs.arguments import read_weights, require_same_shape, score_rows
+from .._inputs.column import Piece
 from .._inputs.containers import as_column
 from .._inputs.labels import as_label, positions, unify
-from .._inputs.rows import LABELS, Rows, no_rows
-from .._scores.probabilities import Loss, require_columns
+from .._inputs.numbers import read_numbers
+from .._inputs.rows import LABELS, NUMBERS, WEIGHTS, Rows, no_rows
+from .._scores.probabilities import Loss, not_among, require_columns
 from .targets import dtype_of, indicator_piece, is_multilabel
 
 
-def _rows_and_labels(y_true: Any, y_proba: Any, sample_weight: Any) -> tuple[Rows, NDArray[Any]]:
-    actual, found = as_column(y_true, "y_true"), None
-    if is_multilabel(actual):
-        one_hot = np.concatenate([indicator_piece(actual, span) for span in Rows([actual], [LABELS]).spans(1.0)])
-        if not (one_hot.sum(axis=1) == 1).all():
-            raise ValueError(
-                "y_true has several columns, so each row must mark exactly one class. Score multilabel targets column by column."
-            )
-        y_true, found = one_hot.argmax(axis=1), np.arange(actual.shape[1])
-    rows = score_rows(y_true, y_proba, sample_weight, "y_proba")
-    if not rows.n:
+def _rows_and_labels(y_true: Any, y_proba: Any, sample_weight: Any) -> tuple[Rows, NDArray[Any] | None]:
+    """The labels are None for indicators, which have a column for each class."""
+    actual = as_column(y_true, "y_true")
+    if not actual.shape[0]:
         raise no_rows()
-    return rows, distinct_labels(rows.columns[0]) if found is None else found  # type: ignore[arg-type]
+    if is_multilabel(actual):
+        probabilities = read_numbers(y_proba, "y_proba")
+        require_same_shape(actual, probabilities)
+        indicators = actual._replace(read=lambda *span: Piece(indicator_piece(actual, span)), dtype=None)
+        return Rows([indicators, probabilities, read_weights(sample_weight)], [LABELS, NUMBERS, WEIGHTS]), None
+    rows = score_rows(y_true, y_proba, sample_weight, "y_proba")
+    return rows, distinct_labels(rows.actual)
 
 
 def _classes(found: NDArray[Any], labels: Any) -> NDArray[Any]:
     """The classes that the columns of probabilities stand for, which are always in sorted order."""
     if labels is None:
         if len(found) < 2:
-            raise ValueError(f"y_true contains only one label ({found[0]}). Pass all the classes as labels=.")
+            raise ValueError(f"y_true holds only the label {found[0]}. Pass all the classes as labels=.")
         return found
     given = read_label_list(labels)
     classes = unify([given])[0]
@@ -46,22 +47,21 @@ def _classes(found: NDArray[Any], labels: Any) -> NDArray[Any]:
             UserWarning,
         )
     if (strangers := found[positions(classes, found)[0] < 0]).size:
-        raise ValueError(
-            f"y_true contains values {preview(strangers)} not belonging to the passed labels {preview(given)}."
-        )
+        raise not_among(strangers, given)
     if len(classes) < 2:
-        raise ValueError(f"The labels array needs to contain at least two labels, got {preview(classes)}.")
+        raise ValueError(f"labels= must list two or more classes, not {preview(classes)}.")
     return classes
 
 
-def _loss(name: str, rows: Rows, classes: NDArray[Any], y_proba: Any) -> float:
+def _loss(name: str, rows: Rows, found: NDArray[Any] | None, labels: Any, y_proba: Any) -> float:
     dtype = dtype_of(y_proba)
-    epsilon = float(np.finfo(dtype if dtype.kind == "f" else float).eps)
-    columns = require_columns(rows, classes)
-    loss = Loss(name, classes[-1], classes if columns > 1 else None, max(epsilon, 2.0**-52))
+    epsilon = max(float(np.finfo(dtype if dtype.kind == "f" else float).eps), 2.0**-52)
+    classes = np.arange(rows.width) if found is None else _classes(found, labels)
+    require_columns(rows, classes)
+    loss = Loss(name, classes[-1], classes if rows.width > 1 else None, epsilon)
     value = loss.of(rows)
     if loss.worst_row_sum > math.sqrt(epsilon) + 1e-8:
-        warn("The y_prob values do not sum to one. Make sure to pass probabilities.", UserWarning)
+        warn("Some rows of y_proba do not sum to one, as probabilities should.", UserWarning)
     return value
 
 
@@ -78,11 +78,11 @@ def log_loss(
     require_flag("normalize", normalize)
     if not isinstance(y_pred, str):
         if y_proba is not None:
-            raise ValueError("Cannot use both `y_pred` and `y_proba`. Pass only `y_proba`.")
-        warn("`y_pred` was renamed to `y_proba` in scikit-learn 1.9. Use `y_proba`.", FutureWarning)
+            raise ValueError("y_pred is an older name for y_proba. Pass only y_proba.")
+        warn("scikit-learn is retiring the name y_pred here. Pass y_proba.", FutureWarning)
         y_proba = y_pred
     rows, found = _rows_and_labels(y_true, y_proba, sample_weight)
-    return _loss("log_loss" if normalize else "total_log_loss", rows, _classes(found, labels), y_proba)
+    return _loss("log_loss" if normalize else "total_log_loss", rows, found, labels, y_proba)
 
 
 def brier_score_loss(
@@ -98,14 +98,11 @@ def brier_score_loss(
     if not (isinstance(scale_by_half, str) and scale_by_half == "auto"):
         require_flag("scale_by_half", scale_by_half)
     rows, found = _rows_and_labels(y_true, y_proba, sample_weight)
-    columns = math.prod(rows.columns[1].shape[1:])  # type: ignore[union-attr]
-    halved = columns < 3 if scale_by_half == "auto" else scale_by_half
-    if columns > 1:
-        return _loss("brier", rows, _classes(found, labels), y_proba) / (2 if halved else 1)
+    halved = rows.width < 3 if scale_by_half == "auto" else scale_by_half
+    if rows.width > 1 or found is None:
+        return _loss("brier", rows, found, labels, y_proba) / (2 if halved else 1)
     if len(found) > 2:
-        raise ValueError(
-            "The type of the target inferred from y_true is multiclass, so y_proba needs a column for each class."
-        )
+        raise ValueError("y_true is multiclass, so y_proba needs a column for each class.")
     if pos_label is None and found.dtype != np.object_ and not is_zero_one(found):
         pos_label = found[-1]
     return Loss("brier", positive_label(as_label(pos_label, "pos_label"), found)).of(rows) * (1 if halved else 2)

@@ -43,22 +43,21 @@ class StreamedMetric:
             raise no_rows()
         values, *others = sums.evaluate(request.numbers, request.plan, n=rows.n).T
         if name == "r2" and rows.n < 2:
-            warn("R^2 score is not well-defined with less than two samples.")
+            warn("r2 is undefined: it needs at least two rows.")
             return math.nan
         if name == "max_error" and len(values) > 1:
-            raise ValueError("Multioutput not supported in max_error. Use fm.regression for one value for each output.")
+            raise ValueError("max_error takes a single output. fm.regression gives one value for each.")
         if cause := first_cause(name, values.tolist(), request, sums):
             if cause.startswith(LOG_DOMAIN):
-                raise ValueError(
-                    f"{name} cannot be used when targets contain values less than or equal to -1. Clip them first."
-                )
+                raise ValueError(f"{name} is undefined: {LOG_DOMAIN}. Clip the values first.")
             if request.plan & UNFORCED and not others[0].all():
                 warn(f"{name} divides by zero, since y_true is constant.", RuntimeWarning)
             else:
                 warn(f"{name} is undefined: {RESCALE}.")
         if name == "floored_mape" and others[0].any():
             warn(
-                'y_true is 0 in some row, so MAPE divides by machine epsilon there. Use fm.regression\'s wape, or its zero_actual="skip".'
+                "y_true is 0 in some row, so MAPE divides by machine epsilon there. "
+                'fm.regression offers wape and zero_actual="skip".'
             )
         if isinstance(multioutput, str) and multioutput == "variance_weighted" and others[0].any():
             weights = others[0]
@@ -69,16 +68,16 @@ def _output_weights(multioutput: Any, rows: Rows, ways: tuple[str, ...]) -> NDAr
     if multioutput is None or isinstance(multioutput, str):
         require_choice("multioutput", multioutput, ways)
         return None
-    outputs = math.prod(rows.columns[1].shape[1:])  # type: ignore[union-attr]
+    outputs = rows.width
     weights = Rows([read_numbers(multioutput, "multioutput")], [NUMBERS]).whole(omit=False)[0].values.astype(np.float64)
     if outputs == 1:
-        raise InvalidParameterError("Custom weights are useful only in multi-output cases. Leave multioutput unset.")
+        raise InvalidParameterError("multioutput holds weights, but there is a single output. Leave it unset.")
     if weights.shape != (outputs,):
         raise InvalidParameterError(
-            f"There must be equally many custom weights ({len(weights)}) as outputs ({outputs})."
+            f"multioutput holds {len(weights)} weights for {outputs} outputs. Pass one for each."
         )
     require(weights.min() >= 0 and weights.any(), "multioutput", multioutput, "weights of zero or more, not all zero")
-    return weights  # type: ignore[no-any-return]
+    return weights
 
 
 def _averaged(values: NDArray[np.float64], multioutput: Any, weights: NDArray[Any] | None) -> Any:
@@ -135,7 +134,7 @@ def root_mean_squared_error(
 def mean_absolute_percentage_error(
     y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
 ) -> Any:
-    """The mean of abs(y_true - y_pred) / abs(y_true), as a fraction. It warns where it floors a denominator at epsilon."""
+    """The mean of abs(y_true - y_pred) / abs(y_true), as a fraction. It warns if it floors y_true at epsilon."""
     return MAPE.of(y_true, y_pred, sample_weight, multioutput)
 
 
@@ -161,7 +160,7 @@ def r2_score(
     multioutput: Any = "uniform_average",
     force_finite: bool = True,
 ) -> Any:
-    """The coefficient of determination. With `force_finite`, a constant `y_true` gives 1 if it is fitted exactly, else 0."""
+    """The coefficient of determination. With `force_finite`, a constant `y_true` gives 1 if fitted exactly, else 0."""
     require_flag("force_finite", force_finite)
     return R2[force_finite].of(y_true, y_pred, sample_weight, _UNIFORM if multioutput is None else multioutput)
 
@@ -181,7 +180,7 @@ def explained_variance_score(
 
 def max_error(y_true: Any, y_pred: Any) -> float:
     """The largest abs(y_true - y_pred)."""
-    return MAX_ERROR.of(y_true, y_pred, None, _UNIFORM)  # type: ignore[no-any-return]
+    return MAX_ERROR.of(y_true, y_pred, None, _UNIFORM)
 
 
 def mean_pinball_loss(

@@ -1,11 +1,10 @@
 """scikit-learn's text report, in its layout, since programs parse it."""
 
-import numbers
 from typing import Any
 
 import numpy as np
 
-from .._errors import require, require_flag, warn
+from .._errors import require_flag, require_whole, warn
 from .._inputs.labels import positions
 from .setwise import Setwise, three_ratios
 from .targets import dtype_of
@@ -22,12 +21,10 @@ def _class_names(counted: Setwise, labels: Any, target_names: Any, *sides: Any) 
             shown = shown.astype(float)
         return [str(label) for label in shown]
     if len(target_names) != len(shown):
+        mismatch = f"There are {len(shown)} classes and {len(target_names)} target_names."
         if labels is None:
-            raise ValueError(
-                f"Number of classes, {len(shown)}, does not match size of target_names, {len(target_names)}. "
-                "Try specifying the labels parameter"
-            )
-        warn(f"labels size, {len(shown)}, does not match size of target_names, {len(target_names)}", UserWarning)
+            raise ValueError(f"{mismatch} Pass labels= to say which classes they name.")
+        warn(mismatch, UserWarning)
     return list(target_names)
 
 
@@ -43,7 +40,7 @@ def classification_report(
     zero_division: float | str = "warn",
 ) -> Any:
     """Precision, recall, F1 and support for each class and on average, as text or as a dict."""
-    require(isinstance(digits, numbers.Integral) and digits >= 0, "digits", digits, "a whole number, zero or more")
+    require_whole("digits", digits, 0)
     require_flag("output_dict", output_dict)
     counted = Setwise(y_true, y_pred, labels, sample_weight, zero_division)
     names, support = _class_names(counted, labels, target_names, y_true, y_pred), counted.support()

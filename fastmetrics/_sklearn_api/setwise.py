@@ -15,7 +15,7 @@ from .._kernels.classification.ratios import FBETA, JACCARD, PRECISION, RECALL
 from .targets import Indicators, read_targets
 
 _AVERAGES = (None, "binary", "micro", "macro", "weighted", "samples")
-_LACKING = {"precision": "predicted", "recall": "true", "f-score": "true nor predicted", "jaccard": "true or predicted"}
+_LACKING = {"precision": "predicted", "recall": "true", "f-score": "true or predicted", "jaccard": "true or predicted"}
 
 
 class Setwise:
@@ -39,7 +39,7 @@ class Setwise:
 
     def rows(self) -> Indicators:
         if self.indicators is None:
-            raise ValueError("Samplewise metrics are not available outside of multilabel classification.")
+            raise ValueError("Samplewise scores need multilabel indicators, and these rows have one label each.")
         return self.indicators
 
     def support(self) -> Any:
@@ -51,7 +51,9 @@ class Setwise:
     def positive(self, pos_label: Any) -> Counts:
         if self.indicators is not None or len(self.tally.labels) > 2:
             kind = "multiclass" if self.indicators is None else "multilabel-indicator"
-            raise ValueError(f"Target is {kind} but average='binary'. Choose another average, such as 'macro' or None.")
+            raise ValueError(
+                f"The targets are {kind}, so average='binary' does not apply. Choose 'macro', None or another."
+            )
         label = as_label(pos_label, "pos_label")
         check_pos_label(np.nan if label is None else label, self.tally.labels)
         return Scores(self.tally, Options()).of_label(label)
@@ -62,7 +64,7 @@ class Setwise:
         require_choice("average", average, _AVERAGES)
         if average != "binary" and pos_label not in (None, 1):
             warn(
-                f"Note that pos_label (set to {pos_label!r}) is ignored when average != 'binary' (got {average!r}). Use labels=[pos_label].",
+                f"pos_label={pos_label!r} is ignored under average={average!r}. Use labels=[{pos_label!r}].",
                 UserWarning,
             )
         fill = self._options.fill
@@ -71,7 +73,7 @@ class Setwise:
             results = [ratio_of(counts.count, ratio, fill) for ratio in wanted.values()]
         elif average == "samples":
             by_row = (ratio_of(self.rows().by_row.count, ratio, fill) for ratio in wanted.values())
-            results = [Score(mean(value, self.rows().weights), filled) for value, filled in by_row]  # type: ignore[union-attr]
+            results = [Score(mean(value, self.rows().weights), filled) for value, filled in by_row]
         else:
             scores = self.scores
             results = [
@@ -80,10 +82,10 @@ class Setwise:
             ]
         for name, (_, filled) in zip(wanted, results, strict=True):
             if self._options.zero_division == "warn" and name in warn_for and np.count_nonzero(filled):
-                place, lack = ("samples", "labels") if average == "samples" else ("labels", "samples")
-                how = "due to" if average in ("binary", "micro") else f"in {place} with"
+                unit, lack = ("row", "labels") if average == "samples" else ("class", "rows")
                 warn(
-                    f"{name.capitalize()} is ill-defined and being set to 0.0 {how} no {_LACKING[name]} {lack}. Use `zero_division` parameter to control this behavior."
+                    f"{name.capitalize()} is 0/0 for a {unit} with no {_LACKING[name]} {lack}, and was set to 0. "
+                    "Pass zero_division= to choose the value."
                 )
         return [value if average is None else float(value) for value, _ in results]
 
@@ -230,5 +232,5 @@ def multilabel_confusion_matrix(
     counts = counted.rows().by_row if samplewise else counted.scores.shown
     matrices = np.array([counts.count(name) for name in ("tn", "fp", "fn", "tp")]).T.reshape(-1, 2, 2)
     if samplewise and sample_weight is not None:
-        return matrices * counted.rows().weights[:, None, None]  # type: ignore[union-attr,index]
+        return matrices * counted.rows().weights[:, None, None]
     return matrices

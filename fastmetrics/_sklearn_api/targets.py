@@ -29,7 +29,7 @@ def target_column(source: Any, name: str) -> Column:
     if not is_sparse(source):
         return as_column(source, name)
     if source.ndim != 2 or source.shape[1] < 2:
-        raise TypeError(f"Sparse input is only supported when targets are of multilabel type. Pass {name}.toarray().")
+        raise TypeError(f"{name} is sparse with a single column. Pass {name}.toarray().")
     matrix = sys.modules["scipy.sparse"].csr_array(source)
     return Column(name, matrix.shape, lambda start, stop: Piece(matrix[start:stop]), matrix.dtype)
 
@@ -45,7 +45,7 @@ def is_multilabel(column: Column) -> bool:
 def indicator_piece(column: Column, span: Span) -> Any:
     """Rows of a multilabel column as int8, dense or sparse, checked to hold only 0 and 1."""
     piece = readable_numbers(column).read(*span)
-    values = piece.values
+    values: Any = piece.values
     if is_sparse(values):
         values.sum_duplicates()
         stored = values.data
@@ -71,9 +71,7 @@ class Indicators:
         if not self.n or (self.weights is not None and not self.weights.any()):
             raise no_rows()
         if chosen is not None and (chosen.dtype.kind != "i" or not 0 <= chosen.min() <= chosen.max() < width):
-            raise ValueError(
-                f"All labels must be in [0, n labels) for multilabel targets: column numbers below {width}."
-            )
+            raise ValueError(f"For multilabel targets, labels= must hold column numbers from 0 to {width - 1}.")
         self._chosen = chosen
         self.labels = np.arange(width) if chosen is None else chosen
         all_sparse = all(is_sparse(column.read(0, 1).values) for column in (actual, predicted))
@@ -128,8 +126,8 @@ def read_targets(
     actual, predicted = target_column(y_true, "y_true"), target_column(y_pred, "y_pred")
     if is_multilabel(actual) != is_multilabel(predicted):
         raise ValueError(
-            "Classification metrics can't handle a mix of single labels and multilabel or continuous-multioutput "
-            f"targets: y_true has shape {actual.shape} and y_pred {predicted.shape}. Take the argmax of probabilities."
+            "The targets are a mix of single labels and several columns: "
+            f"y_true has shape {actual.shape} and y_pred {predicted.shape}. Take the argmax of probabilities."
         )
     if is_multilabel(actual):
         return Indicators(actual, predicted, sample_weight, labels)

@@ -13,7 +13,7 @@ _MAXIMISED_BY_XGBOOST = ("auc", "pre", "map", "ndcg")  # it takes the direction 
 
 
 class _BoosterMetric:
-    """Called as (predictions, dataset) by a library's `train`, and as (y_true, predictions, weights) by its estimators."""
+    """A library's `train` passes (predictions, dataset), and its estimators (y_true, predictions, weights)."""
 
     def __init__(self, metric: str, threshold: float | None, options: dict[str, Any]) -> None:
         self._metric, self._threshold, self._options = metric, threshold, options

@@ -60,13 +60,13 @@ class Scorer:
                 responses[method] = getattr(estimator, method)(X)
             return responses[method]
 
-        values = {}
+        values: dict[str, Any] = {}
         for kind, family in self._families.items():
             if kind != SCORE:
                 values |= ranked_values(family, family.rows(y_true, response("predict"), sample_weight))
                 continue
             for name in family.names:
-                # Margins rank without the ties of saturated probabilities, but only those of two classes are comparable.
+                # Margins rank without the ties of saturated probabilities, but suit only two classes.
                 margins = name in AREAS and hasattr(estimator, "decision_function")
                 margins &= len(estimator.classes_) == 2 or not hasattr(estimator, "predict_proba")
                 given = response("decision_function" if margins else "predict_proba")

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .. import _plots
-from .._errors import import_extra, require, warn
+from .._errors import import_extra, require, require_whole, warn
 from .._metrics import SCORE, greater_is_better, metric_named
 from .._tables import Table, Tabular
 from ._scorer import Scorer
@@ -143,9 +143,7 @@ def search(
     samplers = {"grid": None, "random": optuna.samplers.RandomSampler, "bayes": optuna.samplers.TPESampler}
     own_sampler = isinstance(method, optuna.samplers.BaseSampler)
     require(own_sampler or method in list(samplers), "method", method, "'grid', 'random', 'bayes' or an Optuna sampler")
-    require(
-        n_trials is None or (isinstance(n_trials, numbers.Integral) and n_trials > 0), "n_trials", n_trials, "1 or more"
-    )
+    n_trials = 30 if n_trials is None else require_whole("n_trials", n_trials, 1)
 
     def params_of(point: Point) -> dict[str, Any]:
         return {dimension.name: dimension.value(choice) for dimension, choice in zip(dimensions, point, strict=True)}
@@ -165,7 +163,7 @@ def search(
 
     scores: dict[Point, float] = {}
     failures: list[Exception] = []
-    budget = size_of(dimensions) if method == "grid" else min(n_trials or 30, size_of(dimensions))
+    budget = size_of(dimensions) if method == "grid" else min(n_trials, size_of(dimensions))
 
     def score_of(point: Point) -> float:
         if point not in scores:
@@ -197,7 +195,7 @@ def search(
                 int(budget),
                 seed,
                 score_of,
-            )  # type: ignore[misc]
+            )
         finally:
             optuna.logging.set_verbosity(verbosity)
 

@@ -120,6 +120,6 @@ def column_of(_: Any, array: Any, index: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         fields = ArrayFields(*cgutils.unpack_tuple(builder, arguments[0]))
         address = builder.add(fields.address, builder.mul(fields.column_step, arguments[1]))
-        return cgutils.pack_array(builder, fields._replace(address=address, columns=_I64(1)))  # type: ignore[arg-type]
+        return cgutils.pack_array(builder, fields._replace(address=address, columns=_I64(1)))
 
     return _ARRAY(_ARRAY, types.int64), build

@@ -93,6 +93,9 @@ def _reader(widening_load: Any, Pointer: Any) -> kernel:  # noqa: N803
                 store(offsets, 0, smaller(lane_numbers(), count - whole - 1) * step)
                 step = 0
             prefetch(address + BLOCK * step)
+            if abs(step) > 8:  # the eight rows lie on several cache lines
+                for lane in (2, 4, 6):
+                    prefetch(address + (BLOCK + lane) * step)
             store(buffer, i, widening_load(array.format, address, step, offsets))
             address += LANES * step
             i += LANES

@@ -1,9 +1,10 @@
 """The house decorators. A kernel has one signature, read from its annotations, and compiles on first use."""
 
 import contextlib
+import gc
 import hashlib
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -48,8 +49,23 @@ def _source_digest() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
 
 
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Numba makes so many objects as it compiles or loads that collections take a tenth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class _LinkOnlyLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
     """Code that is optimised and assembled as part of an entry, and not again at each level of calls below it."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
         pass
@@ -87,6 +103,7 @@ class kernel:  # noqa: N801
         signature, name, target = self.signature, self.source.__name__, cpu_target.target_context
         flags = cpu_target.options.parse_as_flags(compiler.Flags(), {**_OPTIONS, "no_cpython_wrapper": True})
         flags.no_compile = True
+        flags.no_rewrites = "ValueError" not in self.source.__code__.co_names  # only `raise` needs them
         library = _LinkOnlyLibrary(target.codegen(), name)
         result = compiler.compile_extra(
             cpu_target.typing_context, target, self.source, signature.args, signature.return_type, flags, {}, library
@@ -105,7 +122,8 @@ class entry(kernel):  # noqa: N801
         dispatcher = numba.jit(self.source, nogil=True, **_OPTIONS)
         with contextlib.suppress(RuntimeError):  # no folder is writable
             dispatcher.enable_caching()
-        dispatcher.compile(self.signature)
+        with global_compiler_lock, _collector_paused():
+            dispatcher.compile(self.signature)
         dispatcher.disable_compile()
         return dispatcher
 

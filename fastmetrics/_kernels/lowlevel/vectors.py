@@ -134,6 +134,17 @@ def wrapping_product(_: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def if_negative(_: Any, integer: Any) -> Any:
+    """All bits set, or none. It is hidden from LLVM, which would turn it into a branch that is mispredicted."""
+
+    def emit(builder: Any, value: Any) -> Any:
+        unchanged = ir.FunctionType(value.type, [value.type])
+        return builder.asm(unchanged, "", "=r,0", [builder.ashr(value, value.type(63))], side_effect=False)
+
+    return _operation(types.int64, emit, types.int64)
+
+
+@intrinsic
 def count_bits(_: Any, integer: Any) -> Any:
     return _operation(types.int64, _B.ctpop, types.int64)
 

@@ -1,0 +1,1 @@
+"""Metrics for each group of rows: the core's own states, with a row for each group."""

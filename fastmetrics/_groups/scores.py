@@ -1,0 +1,82 @@
+"""Metrics of scores for each group: the losses stream, and the areas sort each group."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._by_name.families import ScoreMetrics, Target
+from .._inputs.labels import export_labels, restore_labels, sorted_codes, unify
+from .._inputs.rows import Rows, no_rows
+from .._scores.thresholds import ONE_CLASS, weighty_rows
+from .keys import Table, warn_if_undefined
+from .values import GroupSums
+
+
+class GroupLosses(NamedTuple):
+    """`found` holds the actual labels seen, and `classes` those of the columns of probabilities, if several."""
+
+    found: NDArray[Any]
+    classes: NDArray[Any] | None
+    sums: dict[str, GroupSums]
+
+    @staticmethod
+    def of(family: ScoreMetrics, rows: Rows) -> "GroupLosses":
+        found, pos_label = family.found_labels(rows), family.options.pos_label
+        if not len(found):
+            return GroupLosses(found, None, {})
+        # Whether the positive class suits the labels can be judged only when all chunks are in.
+        target = family.target(found, rows) if rows.width > 1 else Target(1 if pos_label is None else pos_label)
+        losses, omit = {name: target.loss(name)[0] for name in family.names}, family.omit_missing
+        sums = {name: GroupSums.for_request(loss.request, loss.rows(rows, omit), omit) for name, loss in losses.items()}
+        return GroupLosses(found, target.classes, sums)
+
+    def plus(self, other: "GroupLosses") -> "GroupLosses":
+        if not (self.sums and other.sums):
+            return self if self.sums else other
+        if not np.array_equal(np.asarray(self.classes), np.asarray(other.classes)):
+            raise ValueError("The columns of y_pred stand for different classes in different chunks. Pass labels=.")
+        sums = {name: ours.plus(other.sums[name]) for name, ours in self.sums.items()}
+        return GroupLosses(unify([self.found, other.found])[0], self.classes, sums)
+
+    def table(self, family: ScoreMetrics) -> Table:
+        if not self.sums:
+            raise no_rows()
+        target, table = family.target(self.found, None) if self.classes is None else Target(None, self.classes), {}
+        for name, sums in self.sums.items():
+            loss, factor = target.loss(name)
+            table.update(sums.table_for(loss.request, (name,)))
+            table[name] = table[name] * factor
+        return table
+
+    def export(self) -> dict[str, Any]:
+        return {
+            "found": export_labels(self.found),
+            "classes": None if self.classes is None else export_labels(self.classes),
+            "sums": {name: sums.export() for name, sums in self.sums.items()},
+        }
+
+    @staticmethod
+    def restore(stored: dict[str, Any]) -> "GroupLosses":
+        sums = {name: GroupSums.restore(one) for name, one in stored["sums"].items()}
+        return GroupLosses(
+            restore_labels(stored["found"]), stored["classes"] and restore_labels(stored["classes"]), sums
+        )
+
+
+def areas_by_group(family: ScoreMetrics, rows: Rows) -> Table:
+    target = family.target(family.found_labels(rows), rows)
+    actual, scores, weights, groups = weighty_rows(rows, family.omit_missing)
+    keys, codes = sorted_codes(groups, "groups")
+    counts = np.bincount(codes, minlength=len(keys))
+    members = np.split(np.argsort(codes, kind="stable"), np.cumsum(counts[counts > 0])[:-1])
+    table = {"group": keys[counts > 0], "n": counts[counts > 0]}
+    for name in family.names:
+        table[name] = np.array(
+            [
+                target.area(name, actual.where(part), scores.values[part], weights and weights.values[part])
+                for part in members
+            ]
+        )
+        warn_if_undefined(table, name, lambda _: ONE_CLASS)
+    return table
