@@ -231,6 +231,5 @@ def multilabel_confusion_matrix(
     counted = Setwise(y_true, y_pred, labels, sample_weight)
     counts = counted.rows().by_row if samplewise else counted.scores.shown
     matrices = np.array([counts.count(name) for name in ("tn", "fp", "fn", "tp")]).T.reshape(-1, 2, 2)
-    if samplewise and sample_weight is not None:
-        return matrices * counted.rows().weights[:, None, None]
-    return matrices
+    weights = counted.rows().weights if samplewise else None
+    return matrices if weights is None else matrices * weights[:, None, None]
