@@ -12,11 +12,16 @@ from ._threads import serial
 
 Filled = TypeVar("Filled")
 _FAN_IN = 16
+_UNORDERED = ("diskshuffle", "p2pshuffle", "hashjoinp2p")
 _NAMES = ("y_true", "y_pred", "sample_weight")
 
 
 def _is_collection(source: Any) -> bool:
-    return type(source).__module__.startswith(("dask.", "dask_expr")) and hasattr(source, "to_delayed")
+    return (
+        type(source).__module__.startswith(("dask.", "dask_expr"))
+        and hasattr(source, "to_delayed")
+        and getattr(source, "ndim", 0) > 0
+    )
 
 
 def holds_any(*sources: Any) -> bool:
@@ -50,6 +55,12 @@ def _parts(collection: Any) -> tuple[list[Any], list[Any]]:
     ]
 
 
+def _shuffles(parts: list[Any]) -> frozenset[str]:
+    """The steps behind these partitions that may order their rows differently in each run."""
+    names = {key[0] for key in parts[0].__dask_graph__() if isinstance(key, tuple)}
+    return frozenset(name for name in names if isinstance(name, str) and name.startswith(_UNORDERED))
+
+
 def _rows(data: Any, start: int, stop: int) -> Any:
     return getattr(data, "iloc", data)[start:stop]
 
@@ -77,6 +88,11 @@ def accumulate(empty: Filled, y_true: Any, y_pred: Any, sample_weight: Any) -> F
         zip(_NAMES, (y_true, y_pred) if sample_weight is None else (y_true, y_pred, sample_weight), strict=False)
     )
     lazy = {name: _parts(source) for name, source in sources.items() if _is_collection(source)}
+    if len({_shuffles(lazy[name][0]) if name in lazy else frozenset() for name in sources}) > 1:
+        raise ValueError(
+            "The arguments do not come from one run of a shuffle, merge or sort, so their rows may not pair. "
+            "Pass series of one data frame, or persist the frame before taking its columns."
+        )
     (lengths,) = dask.compute({name: lengths for name, (_, lengths) in lazy.items()})
     partitioned = {name: _Partitioned(lazy[name][0], [0, *itertools.accumulate(lengths[name])]) for name in lazy}
     sizes = {

@@ -80,3 +80,10 @@ def test_ignored_and_weightless_rows_are_absent():
     longer = np.append(y, [9, 9]), np.append(p, [0, 1])
     assert_same(fm.bootstrap(*longer, "f1", ignore_label=9).samples, fm.bootstrap(y, p, "f1").samples)
     assert_same(fm.bootstrap(*longer, "mae", sample_weight=longer[0] < 9).samples, fm.bootstrap(y, p, "mae").samples)
+
+
+def test_the_estimate_is_of_the_rows_that_are_resampled():
+    b = fm.bootstrap([0] * 4, [1, 1, 9, 9], "mae", groups=["a", "b", None, None], nan_policy="omit")
+    assert b.estimate == b.low == b.high == 1
+    with pytest.raises(ValueError, match="baseline has a missing value"):
+        fm.bootstrap([0, 0], [1, 1], "mae", baseline=[1, None], nan_policy="omit")

@@ -187,3 +187,15 @@ def test_a_hundred_thousand_groups_in_modest_memory(threads):
     table = total.compute()
     assert table["rmse"][777] == fm.score(y[groups == 777], p[groups == 777], "rmse")
     np.testing.assert_allclose(table["mae"], np.bincount(groups, abs(y - p)) / 25)
+
+
+def test_scores_must_be_for_the_actual_classes():
+    with pytest.raises(ValueError, match=r"y_true holds \[2\]"):
+        fm.score([0, 2], [0.1, 0.9], "log_loss", labels=[0, 1])
+    with pytest.raises(ValueError, match="that class's column"):
+        fm.score([0, 1, 2], np.eye(3), "roc_auc", pos_label=1)
+
+
+def test_a_series_of_candidates_goes_by_position():
+    candidates = pd.Series([np.array([0, 1]), np.array([1, 0])], index=[1, 0])
+    assert fm.score_many([0, 1], candidates, "roc_auc").tolist() == [1, 0]

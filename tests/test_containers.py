@@ -1,3 +1,4 @@
+import collections
 import datetime
 import decimal
 import tracemalloc
@@ -282,3 +283,36 @@ def test_no_optional_library_is_imported():
         print(sorted({"pandas", "pyarrow", "torch", "sklearn", "dask", "optuna", "matplotlib"} & set(sys.modules)))
     """
     assert run_python(code) == "[]"
+
+
+def test_whole_numbers_beyond_float64_stay_apart():
+    ids = [2**60, 2**60 + 1]
+    for held in (
+        lambda v: pa.array(map(decimal.Decimal, v), pa.decimal128(38, 2)),
+        lambda v: pd.DataFrame({"a": np.uint64(v), "b": v, "c": [np.nan] * 2}),
+        lambda v: pl.Series([[x, None] for x in v], dtype=pl.Array(pl.Int64, 2)),
+        *[lambda v: np.array(v).astype(np.longdouble)] * (np.finfo(np.longdouble).nmant > 60),
+    ):
+        assert fm.classification(held(ids), held(ids[::-1]), nan_policy="omit").accuracy == 0
+
+
+def test_masks_and_gaps_survive_inside_sequences():
+    row = np.ma.array([1, -9999], mask=[0, 1])
+    for nested in ([row, row], [[row], [row]]):
+        assert fm.classification(nested, np.ones(np.shape(nested)), nan_policy="omit").matrix.tolist() == [[2]]
+    assert fm.classification(collections.deque(["a", np.nan]), ["a", "b"], nan_policy="omit").n == 1
+
+
+def test_tensor_scalars_are_matched_by_value():
+    y = _torch("int64")([0, 1, 1])
+    assert fm.f1_score(pd.Series(list(y)), pd.Series(list(y.clone())), pos_label=y[1]) == 1
+
+
+def test_missing_floats_after_strings():
+    total = fm.ClassificationAccumulator(nan_policy="omit").update(["a"], ["a"])
+    assert total.update(np.full(2, np.nan), np.full(2, np.nan)).compute().n == 1
+
+
+def test_categorical_weights_keep_their_fractions():
+    y = pd.Series(list("abba"), dtype="category")
+    assert fm.confusion_matrix(y, y, sample_weight=y.map({"a": 0.75, "b": 1.5})).tolist() == [[1.5, 0], [0, 3]]

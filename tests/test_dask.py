@@ -73,6 +73,28 @@ def test_columns_of_a_shuffled_frame_stay_paired(rng):
     assert (report.n, report.max_error) == (N, 0)
 
 
+@pytest.mark.parametrize("method", ["disk", "p2p"])
+def test_separate_runs_of_a_shuffle_are_refused(method):
+    rows = np.arange(1000)
+    frame = dd.from_pandas(pd.DataFrame({"y": rows, "p": rows, "key": rows % 50}), 8).shuffle(
+        "key", shuffle_method=method
+    )
+    for sides in [(frame.y.values, frame.p.values), (frame.y, rows)]:
+        with pytest.raises(ValueError, match="persist"):
+            fm.regression(*sides)
+    if method == "p2p":
+        frame = frame.persist()
+        assert fm.regression(frame.y.values, frame.p.values).max_error == 0
+
+
+def test_other_functions_refuse_lazy_arguments():
+    for lazy in (da.ones(3), dd.from_pandas(pd.Series([1.0] * 3))):
+        with pytest.raises(TypeError, match="lazy Dask"):
+            fm.mean_absolute_error(lazy, np.ones(3))
+    with pytest.raises(TypeError, match="lazy Dask"):
+        fm.regression(da.ones(()), da.ones(()))
+
+
 def test_bad_data_raises_the_usual_error():
     y = np.ones(N)
     y[[12_345, 19_000]] = np.nan

@@ -218,3 +218,16 @@ def test_long_multilabel_and_median_inputs():
     (y, p), w = rng.random((2, 70_000, 4)), rng.random(70_000)
     compare("median_absolute_error", (y, p), {"sample_weight": w, "multioutput": "raw_values"})
     compare("classification_report", (y > 0.5, sparse.csr_array(p > 0.5)), {"sample_weight": w, "output_dict": True})
+
+
+def test_weights_at_their_extremes():
+    options = {"average": "samples", "sample_weight": [0, 1], "zero_division": np.nan}
+    assert np.isnan(fm.precision_score([[0, 1], [0, 0]], [[1, 1], [0, 0]], **options))
+    assert fm.median_absolute_error([1, 2, 3], [0, 0, 0], sample_weight=[1e308] * 3) == 2
+    assert fm.confusion_matrix([0, 0, 1], [0, 0, 1], sample_weight=[2**62] * 3)[0, 0] == 2.0**63
+
+
+@pytest.mark.parametrize("name", ["log_loss", "brier_score_loss"])
+def test_losses_of_indicators(name):
+    rng = np.random.default_rng(0)
+    compare(name, (rng.integers(2, size=(300, 3)), rng.dirichlet([1] * 3, 300)), {"sample_weight": rng.random(300)})

@@ -5,6 +5,7 @@ import lightgbm as lgb
 import numpy as np
 import optuna
 import pytest
+import sklearn
 import xgboost as xgb
 from sklearn import metrics as sk
 from sklearn.datasets import make_classification, make_regression
@@ -12,6 +13,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from support import assert_same
 
@@ -233,3 +235,38 @@ def test_raw_margins_need_a_threshold():
     with pytest.raises(ValueError, match="threshold=0"):
         tuning.lightgbm_metric("f1")([0, 1], np.array([-1.5, 0.2]))
     assert tuning.lightgbm_metric("f1", threshold=0)([0, 1], np.array([-1.5, 0.2])) == ("f1", 1, True)
+
+
+def test_booster_labels_of_minus_one():
+    assert tuning.lightgbm_metric("accuracy")([-1, 1], np.array([0.2, 0.7]))[1] == 1
+    assert tuning.lightgbm_metric("roc_auc")([-1, 1], np.array([0.2, 0.7]))[1] == 1
+
+
+def test_scorers_refuse_scores_of_other_classes():
+    with pytest.raises(ValueError, match=r"y_true holds \[2\]"):
+        tuning.scorer("log_loss")(LogisticRegression().fit(X3[Y3 < 2], Y3[Y3 < 2]), X3, Y3)
+    with pytest.raises(ValueError, match="pairs of classes"):
+        tuning.scorer("roc_auc")(SVC(decision_function_shape="ovo").fit(X3, Y3), X3, Y3)
+
+
+def test_weights_reach_scorers_in_a_dict_and_by_routing():
+    w = np.random.default_rng(0).random(300)
+    scoring = {"ours": tuning.scorer("mae"), "theirs": "neg_mean_absolute_error"}
+    found = GridSearchCV(Ridge(), {"alpha": [1]}, scoring=scoring, refit=False).fit(XR, YR, sample_weight=w).cv_results_
+    assert found["mean_test_ours"] == pytest.approx(found["mean_test_theirs"])
+    with sklearn.config_context(enable_metadata_routing=True):
+        model, params = Ridge().set_fit_request(sample_weight=True), {"sample_weight": w}
+        with pytest.raises(ValueError, match="sample_weight"):
+            cross_val_score(model, XR, YR, scoring=tuning.scorer("mae"), params=params)
+        routed = cross_val_score(
+            model, XR, YR, scoring=tuning.scorer("mae").set_score_request(sample_weight=True), params=params
+        )
+    assert routed.mean() == pytest.approx(found["mean_test_theirs"][0])
+
+
+def test_choices_that_optuna_cannot_tell_apart():
+    space = {
+        "max_features": optuna.distributions.CategoricalDistribution([1, 1.0]),
+        "class_weight": [None, {0: 1, 1: 2}],
+    }
+    assert len(tuning.search(DecisionTreeClassifier(), X, Y, space, metric="f1", method="grid").trials["score"]) == 4

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from .._errors import require, require_whole, warn
 from .._inputs.arguments import with_groups
+from .._inputs.rows import Rows
 from .._scores.thresholds import weighty_rows
 from .._tables import Table, Tabular
 from .._threads import each
 from .families import family_for
-from .ranking import ranked_values
+from .ranking import check_actuals, check_predictions, rankable
 from .resampling import resampler
 
 _BATCH_DRAWS = 2**19  # a batch has its own generator, so that threads cannot change what is drawn
@@ -79,16 +80,17 @@ def bootstrap(
     )
     family, generator = family_for(metric, options), np.random.default_rng(seed)
     rows = family.rows(y_true, y_pred, sample_weight)
-    estimate, joint = ranked_values(family, rows)[metric], rows
+    check_actuals(family, rows)
+    check_predictions(family, rows)
+    joint = rows
     if baseline is not None:
-        try:
-            other = family.rows(y_true, baseline, sample_weight)
-            estimate = estimate - ranked_values(family, other)[metric]
-        except (ValueError, TypeError) as error:
-            raise type(error)(f"With baseline as y_pred: {error}") from None
-        joint = joint.with_column(other.predicted, rows.roles[1])
+        other = family.rows(y_true, baseline, sample_weight)
+        joint = joint.with_column(other.predicted._replace(name="baseline"), rows.roles[1])
+        check_predictions(family, Rows([rows.actual, joint.columns[3]], rows.roles[:2]))
     y, p, w, *rest = weighty_rows(joint if groups is None else with_groups(joint, groups), family.omit_missing)
     models = [p, *rest[: baseline is not None]]
+    ours, *theirs = (rankable(metric, family.evaluate(rows.of_pieces([y, model, w]))[metric]) for model in models)
+    estimate = ours - theirs[0] if theirs else ours
 
     batch, cost = resampler(family, metric, rows, y, models, w, None if groups is None else rest[-1])
     step = max(_BATCH_DRAWS // cost, 1)

@@ -14,14 +14,14 @@ from .._classification.scores import Scores, Tally
 from .._errors import InvalidParameterError, unknown_name
 from .._inputs.arguments import label_rows, score_rows, value_rows
 from .._inputs.column import Piece
-from .._inputs.labels import find
+from .._inputs.labels import find, positions
 from .._inputs.rows import Rows, no_rows
 from .._metrics import LABEL, SCORE, VALUE, metric_named
 from .._regression.causes import RESCALE, first_cause
 from .._regression.request import metric_names
 from .._regression.request import parse_options as value_options
 from .._regression.state import Sums
-from .._scores.probabilities import Loss, class_places, require_columns
+from .._scores.probabilities import Loss, class_places, not_among, require_columns
 from .._scores.ranking import Ranking, rows_with
 from .._scores.thresholds import ONE_CLASS, weighty_rows
 
@@ -118,10 +118,14 @@ class ScoreMetrics(_OfClasses):
         classes = found if self.options.labels is None else self.options.labels
         if not len(classes):
             raise no_rows()
+        if self.options.labels is not None and (strangers := found[positions(classes, found)[0] < 0]).size:
+            raise not_among(strangers, classes)
         check_pos_label(self.options.pos_label, classes)
         if rows is None or len(rows.predicted.shape) == 1:
             return Target(positive_label(self.options.pos_label, classes))
         require_columns(rows, classes)
+        if len(classes) > 2 and self.options.pos_label is not None:
+            raise ValueError("With pos_label, pass only that class's column of scores. Without it, all classes count.")
         needs_positive = len(classes) == 2 and any(name in AREAS for name in self.names)
         return Target(positive_label(self.options.pos_label, classes) if needs_positive else None, classes)
 

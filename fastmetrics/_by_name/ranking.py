@@ -41,8 +41,8 @@ def check_predictions(family: Family, rows: Rows) -> None:
         skipped = missing_rows(p) & ~missing_rows(y)
         if skipped.any():
             raise ValueError(
-                f"y_pred has a missing value (NaN) in row {span[0] + int(skipped.argmax())}. Models are ranked on "
-                'the same rows, so nan_policy="omit" drops only missing actuals. Fill it, or drop the row for all.'
+                f"{rows.predicted.name} has a missing value (NaN) in row {span[0] + int(skipped.argmax())}. Models are "
+                'ranked on the same rows, so nan_policy="omit" drops only missing actuals. Fill it, or drop the row.'
             )
 
 

@@ -131,22 +131,11 @@ def _by_rows(statistics: list[Statistic], n: int, groups: Piece | None) -> tuple
     return batch, n + 2**13
 
 
-def _as_rows(like: Rows, pieces: list[Any]) -> Rows:
-    """Checked pieces as Rows again."""
-    return Rows(
-        [
-            piece and from_piece(column.name if column else "sample_weight", piece)
-            for column, piece in zip(like.columns, pieces, strict=True)
-        ],
-        like.roles,
-    )
-
-
 def resampler(
     family: Family, metric: str, rows: Rows, y: Piece, models: list[Piece], w: Piece | None, groups: Piece | None
 ) -> tuple[Batch, int]:
     """A function that scores a batch of resamples, and roughly the draws that one resample costs."""
     if isinstance(family, LabelMetrics) and w is None and groups is None:
         return _by_joint_counts(family, metric, [y, *models])
-    statistics = [_statistic(family, metric, _as_rows(rows, [y, model, w]), [y, model, w]) for model in models]
+    statistics = [_statistic(family, metric, rows.of_pieces([y, model, w]), [y, model, w]) for model in models]
     return _by_rows(statistics, len(y.values), groups)

@@ -113,7 +113,7 @@ def score_many(y_true: Any, candidates: Any, metric: str, *, sample_weight: Any 
     """
     family = family_for(metric, options)
     named = candidates if isinstance(candidates, Mapping) else frame_columns(candidates)
-    if named is None and not hasattr(candidates, "shape"):
+    if named is None and getattr(candidates, "ndim", 1) < 2:
         candidates = list(candidates)
     models: Any = candidates if named is None else list(named.values())
     if not len(models) or np.isscalar(models[0]) or getattr(models[0], "ndim", 1) == 0:

@@ -145,8 +145,8 @@ class Counter:
 
     def _add_integers(self, y: NDArray[Any], p: NDArray[Any], w: Any, window: Window) -> bool:
         """Count labels that lie close together as they are. False if these do not, or are bad."""
-        if self.kind != NUMBER_KIND:
-            self._check_kind(NUMBER_KIND)
+        if self.kind not in (None, NUMBER_KIND):  # an error, unless these rows are all missing
+            return False
         old, ignore, bools = self.dense, self.counting.ignore_label, y.dtype.kind == "b" == p.dtype.kind
         if old is not None and (old.coded or bools != (old.labels is _BOOLS)):
             old = None

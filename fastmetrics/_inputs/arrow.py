@@ -71,13 +71,14 @@ def _format(schema: _Schema) -> str:
     return str(schema.format.decode().split(":")[0])
 
 
-def _decimals(words: NDArray[np.int64], scale: int) -> NDArray[np.float64]:
-    """Each number's nearest float64, from its 64-bit words, lowest first."""
+def _decimals(words: NDArray[np.int64], scale: int) -> NDArray[Any]:
+    """Each number from its 64-bit words, lowest first: exactly if it is whole, else its nearest float64."""
     low = words[:, 0]
     if 0 <= scale <= 22 and (words[:, 1:] == low[:, None] >> 63).all() and np.abs(low.astype(float)).max() < 2**53:
         return np.asarray(low / 10.0**scale)  # both are exact
-    whole = (int.from_bytes(row.tobytes(), "little", signed=True) for row in words)
-    return np.array([number * 10 ** max(-scale, 0) / 10 ** max(scale, 0) for number in whole])
+    whole = (int.from_bytes(row.tobytes(), "little", signed=True) * 10 ** max(-scale, 0) for row in words)
+    unit = 10 ** max(scale, 0)
+    return np.array([number / unit if number % unit else number // unit for number in whole], object)
 
 
 def _chunk(name: str, schema: _Schema, array: _Array, owner: _Array) -> Column:

@@ -39,26 +39,49 @@ def frame_columns(source: Any) -> dict[Any, Any] | None:
 def _from_sequence(source: Any, name: str) -> Column:
     if is_sparse(source):
         raise TypeError(f"{name} is sparse, which only the multilabel functions take. Pass {name}.toarray().")
-    is_list = isinstance(source, list | tuple)
+    is_list = isinstance(source, Sequence) and not isinstance(source, str | bytes)
     try:
         array = np.asarray(source, object if is_list and source and isinstance(source[0], str) else None)
     except ValueError as error:
         raise ValueError(f"{name} is ragged: its rows must all have one length.") from error
     if not array.ndim:
         require(False, name, source, "an array, a list or a column, with one item for each row")
-    # NumPy turns a list's numbers into text beside text, and its large integers into floats beside floats.
-    if is_list and (array.dtype.kind in "US" or (array.dtype.kind == "f" and (np.abs(array) >= 2.0**53).any())):
+    # NumPy turns a list's numbers into text beside text, its large integers into floats beside floats, and drops masks.
+    if is_list and (array.dtype.kind in "US" or _may_have_rounded(array)):
         array = np.asarray(source, object)
+    if is_list and _holds_masked(source, array.ndim - 1):
+        return _from_numpy(np.ma.array(array, mask=_masks(source)), name)
     return from_array(name, array)
+
+
+def _may_have_rounded(array: NDArray[Any]) -> bool:
+    return array.dtype == np.float64 and bool((np.abs(array) >= 2.0**53).any())
+
+
+def _holds_masked(items: Any, depth: int) -> bool:
+    if depth < 1 or not isinstance(items, Sequence):
+        return False
+    return np.ma.MaskedArray in map(type, items) or (
+        depth > 1 and any(_holds_masked(item, depth - 1) for item in items)
+    )
+
+
+def _masks(items: Any) -> Any:
+    return list(map(_masks, items)) if isinstance(items, list | tuple) else np.ma.getmaskarray(items)
+
+
+def _from_dask(source: Any, name: str) -> Column:
+    raise TypeError(
+        f"{name} is a lazy Dask object. Only fm.regression and fm.classification take Dask arrays and series; "
+        "for anything else, compute the data first, from one data frame so that the rows stay paired."
+    )
 
 
 def _from_numpy(source: Any, name: str) -> Column:
     if not isinstance(source, np.ma.MaskedArray) or source.mask is np.ma.nomask or not source.ndim:
         return _from_sequence(source, name)
     values, mask = np.asarray(source.data), np.asarray(source.mask)
-    return Column(
-        name, values.shape, lambda start, stop: Piece(values[start:stop], np.ascontiguousarray(mask[start:stop]))
-    )
+    return Column(name, values.shape, lambda start, stop: Piece(values[start:stop], mask[start:stop]))
 
 
 def _from_frame(columns: Sequence[Any], name: str) -> Column:
@@ -72,6 +95,8 @@ def _from_frame(columns: Sequence[Any], name: str) -> Column:
         values = np.stack(
             arrays, dtype=None if len({array.dtype.kind in "biuf" for array in arrays}) == 1 else object
         ).T
+        if any(array.dtype.kind in "iu" for array in arrays) and _may_have_rounded(values):
+            values = np.stack(arrays, dtype=object).T
         if all(piece.missing is None for piece in pieces):
             return Piece(values)
         nothing = np.zeros(stop - start, bool)
@@ -109,7 +134,9 @@ def _from_polars(source: Any, name: str) -> Column:
         return from_array(name, source.to_numpy())
     if dtype == polars.Object:
         return _from_sequence(source.to_list(), name)
-    return _from_stream(source, name, source.to_numpy if dtype == polars.Array else source.to_list)
+    return _from_stream(
+        source, name, source.to_numpy if dtype == polars.Array and dtype.inner.is_float() else source.to_list
+    )
 
 
 def _from_pandas(source: Any, name: str) -> Column:
@@ -128,12 +155,14 @@ def _from_pandas(source: Any, name: str) -> Column:
     if not hasattr(dtype, "numpy_dtype"):
         array = _without_zone(array)
         return Column(name, array.shape, lambda start, stop: Piece(np.asarray(array[start:stop])))
-    missing: NDArray[np.bool_] = np.asarray(array.isna())
-    if not missing.any():
-        return from_array(name, array.to_numpy(dtype.numpy_dtype))
+    try:
+        return from_array(name, array.to_numpy(dtype.numpy_dtype, na_value=pandas.NA))
+    except (ValueError, TypeError):  # something is missing
+        pass
 
     def read(start: int, stop: int) -> Piece:
-        return Piece(array[start:stop].to_numpy(dtype.numpy_dtype, na_value=0), missing[start:stop])
+        part = array[start:stop]
+        return Piece(part.to_numpy(dtype.numpy_dtype, na_value=0), np.asarray(part.isna()))
 
     return Column(name, array.shape, read)
 
@@ -155,6 +184,7 @@ def _from_torch(source: Any, name: str) -> Column:
 
 
 _ADAPTERS = {
+    "dask": _from_dask,
     "numpy": _from_numpy,
     "pandas": _from_pandas,
     "polars": _from_polars,

@@ -57,6 +57,7 @@ def plain_labels(names: NDArray[Any], argument: str) -> NDArray[Any]:
     items = names.tolist()
     types = set(map(type, items))
     if types != {str}:
+        items = list(map(_unwrapped, items))
         kinds = set(map(label_kind, items))
         if len(kinds) > 1:
             raise mixed_kinds(f"{argument} holds", kinds)
@@ -67,6 +68,11 @@ def plain_labels(names: NDArray[Any], argument: str) -> NDArray[Any]:
         if kinds == {"strings"}:
             items = [item.decode() if isinstance(item, bytes) else str.__str__(item) for item in items]
     return np.fromiter(items, object, len(items))
+
+
+def _unwrapped(item: Any) -> Any:
+    """A tensor or array of one item as that item: it would be matched by identity, if at all."""
+    return item.item() if getattr(item, "shape", None) in ((), (1,)) and not isinstance(item, np.generic) else item
 
 
 def _as_date(item: Any) -> np.datetime64:
@@ -101,6 +107,8 @@ def _as_labels(argument: str, piece: Piece) -> Piece:
     values, missing, names = piece
     if names is not None or values.dtype.kind not in "biuf":
         return coded(piece, argument)
+    if values.dtype.itemsize > 8:  # a long double holds whole numbers that float64 does not
+        return coded(Piece(values.astype(object), missing), argument)
     if values.dtype not in KERNEL_DTYPES:
         values = values.astype(np.float64 if values.dtype.kind == "f" else values.dtype.newbyteorder("="))
     return Piece(values, missing if missing is not None and missing.any() else None)
@@ -187,8 +195,8 @@ def as_label(value: Any, option: str) -> Any:
     """An option that names one label, as a plain label; None stays None."""
     if value is None or type(value) in (int, str, bool):
         return value
-    value = value.item() if hasattr(value, "item") and np.size(value) == 1 and label_kind(value) != "dates" else value
-    if isinstance(value, list | tuple | set | dict | np.ndarray) or is_missing(value):
+    value = _unwrapped(value)
+    if isinstance(value, list | tuple | set | dict) or getattr(value, "ndim", 0) > 0 or is_missing(value):
         raise InputError(f"{option} must be one label, such as 1 or 'spam'. Got {value!r} instead.")
     label = plain_labels(np.fromiter([value], object, 1), option)
     return label[0] if label.dtype.kind == "M" else label.tolist()[0]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .._errors import require_choice
 from .._threads import get_num_threads
-from .column import Column, Piece
+from .column import Column, Piece, from_piece
 from .labels import coded, unify
 
 Span = tuple[int, int]
@@ -63,6 +63,13 @@ class Rows:
 
     def with_column(self, column: Column, role: int) -> "Rows":
         return Rows([*self.columns, column], [*self.roles, role], self.offset)
+
+    def of_pieces(self, pieces: Sequence[Piece | None]) -> "Rows":
+        """Checked pieces of these columns as Rows again."""
+        pairs = zip(self.columns, pieces, strict=True)
+        return Rows(
+            [from_piece(column.name, piece) if column and piece else None for column, piece in pairs], self.roles
+        )
 
     def spans(self, row_cost: float, least_rows: int = 1, most_rows: int = 2**26) -> list[Span]:
         """Tasks that cover the rows, given roughly how many nanoseconds a row takes."""

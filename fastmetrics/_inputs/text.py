@@ -16,7 +16,7 @@ _FEW = 2048  # the first try's table is small enough to stay in cache
 
 def encode_strings(strings: Strings, missing: NDArray[np.bool_] | None) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
     """Each row's code, and the kernel's entry for each code."""
-    codes = np.empty(strings.rows, np.int32)
+    codes, missing = np.empty(strings.rows, np.int32), None if missing is None else np.ascontiguousarray(missing)
     capacity = min(_FEW, strings.rows)
     while True:
         slots = np.zeros(2 << max(capacity, min(4 * capacity, 4 * _FEW - 1)).bit_length(), np.int32)

@@ -42,7 +42,7 @@ def median(values: NDArray[Any], weights: NDArray[np.float64] | None) -> float:
         low, high = values[middle] if len(values) % 2 else values[:middle].max(), values[middle]
     else:
         order = ascending_order(np.minimum(values, np.finfo(np.float64).max))
-        below = running_totals(weights[order])
+        below = running_totals(weights[order] * (2.0**-64 if weights.max() > 1e280 else 1))  # so the total is finite
         # Decimal weights such as 0.1 and 0.2 against 0.3 balance only to rounding.
         half, slack = below[-1] / 2, below[-1] * 2.0**-53
         low, high = (values[order[np.searchsorted(below, half + side * slack) - 1]] for side in (-1, 2))

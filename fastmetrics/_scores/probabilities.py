@@ -55,7 +55,7 @@ def class_places(actual: Piece, classes: NDArray[Any]) -> NDArray[np.intp]:
 
 
 def not_among(strangers: NDArray[Any], classes: NDArray[Any]) -> ValueError:
-    return ValueError(f"y_true holds {preview(strangers)}, which labels={preview(classes)} lacks. List every class.")
+    return ValueError(f"y_true holds {preview(strangers)}, but the scores are for the labels {preview(classes)}.")
 
 
 def require_columns(rows: Rows, classes: NDArray[Any]) -> None:

@@ -32,8 +32,8 @@ def _matches(y_true: Any, y_pred: Any, sample_weight: Any, metric: int, whole_ro
         counts = Tally.of(targets).counts
         total, misses = counts.total, counts.cells[FN].sum(axis=0)
     elif whole_rows:
-        exact = targets.by_row.cells[FP] + targets.by_row.cells[FN] == 0
-        return _matches(exact, np.ones(len(exact), bool), targets.weights, metric)
+        exact = targets.exact_rows()
+        return _matches(exact, np.broadcast_to(True, exact.shape), targets.weights, metric)
     else:
         counts = targets.by_label
         total, misses = counts.total * len(targets.labels), (counts.cells[FP] + counts.cells[FN]).sum(axis=0)

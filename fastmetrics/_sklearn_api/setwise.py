@@ -73,7 +73,11 @@ class Setwise:
             results = [ratio_of(counts.count, ratio, fill) for ratio in wanted.values()]
         elif average == "samples":
             by_row = (ratio_of(self.rows().by_row.count, ratio, fill) for ratio in wanted.values())
-            results = [Score(mean(value, self.rows().weights), filled) for value, filled in by_row]
+            weights = self.rows().weights
+            results = [
+                Score(mean(value if weights is None else np.where(weights, value, np.nan), weights), filled)
+                for value, filled in by_row
+            ]
         else:
             scores = self.scores
             results = [

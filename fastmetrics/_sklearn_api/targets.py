@@ -105,15 +105,18 @@ class Indicators:
         require_light(counts.rounded(counts.total))
         return counts
 
+    def _row_counts(self, span: Span) -> NDArray[np.int64]:
+        rows, _, cases = self._cases(span)
+        return sum_by_key((4 * rows + cases).ravel(), None, 4 * (span[1] - span[0])).rows.reshape(-1, 4).T[_CASES]
+
     @cached_property
     def by_row(self) -> Counts:
         """Each row's counts over the labels, without weights."""
+        return Counts(np.concatenate(each(self._row_counts, self._spans), axis=1), len(self.labels))
 
-        def count(span: Span) -> NDArray[Any]:
-            rows, _, cases = self._cases(span)
-            return sum_by_key((4 * rows + cases).ravel(), None, 4 * (span[1] - span[0])).rows
-
-        return Counts(np.concatenate(each(count, self._spans)).reshape(-1, 4).T[_CASES], len(self.labels))
+    def exact_rows(self) -> NDArray[np.bool_]:
+        """Which rows have neither a false negative nor a false positive."""
+        return np.concatenate(each(lambda span: ~self._row_counts(span)[::2].any(axis=0), self._spans))
 
 
 def read_targets(
@@ -144,5 +147,5 @@ def single_labels(y_true: Any, y_pred: Any, sample_weight: Any, pairs: int = NO_
 
 
 def dtype_of(source: Any) -> np.dtype[Any]:
-    """The dtype of an argument that has been checked; for categories and strings, that of their codes."""
-    return source.dtype if type(source) is np.ndarray else as_column(source, "").read(0, 1).values.dtype
+    """The dtype of an argument that has been checked; for categories, that of their values."""
+    return source.dtype if type(source) is np.ndarray else as_column(source, "").read(0, 1).decoded().dtype

@@ -12,6 +12,11 @@ from ._scorer import class_scores
 _MAXIMISED_BY_XGBOOST = ("auc", "pre", "map", "ndcg")  # it takes the direction from how the name starts
 
 
+def _negative(y_true: Any) -> int:
+    """LightGBM also takes the labels -1 and 1."""
+    return -1 if y_true.min() == -1 else 0
+
+
 class _BoosterMetric:
     """A library's `train` passes (predictions, dataset), and its estimators (y_true, predictions, weights)."""
 
@@ -24,9 +29,9 @@ class _BoosterMetric:
         if predictions.ndim > y_true.ndim:
             return predictions.argmax(axis=1)
         if self._threshold is not None:
-            return predictions >= self._threshold
+            return np.where(predictions >= self._threshold, 1, _negative(y_true))
         if 0 <= predictions.min() <= predictions.max() <= 1:
-            return predictions > 0.5  # as the boosters' own `predict`
+            return np.where(predictions > 0.5, 1, _negative(y_true))  # as the boosters' own `predict`
         if (predictions == np.floor(predictions)).all():
             return predictions
         raise ValueError(
@@ -45,7 +50,7 @@ class _BoosterMetric:
             if weights is not None and y_true.ndim > 1:
                 weights = np.broadcast_to(np.asarray(weights)[:, None], y_true.shape)
         elif self._kind == SCORE:
-            classes = range(predictions.shape[1] if predictions.ndim > 1 else 2)
+            classes = range(predictions.shape[1]) if predictions.ndim > 1 else [_negative(y_true), 1]
             predictions, options = class_scores(self._metric, predictions, classes, self._options)
             family = family_for(self._metric, options)
         return float(np.mean(ranked_values(family, family.rows(y_true, predictions, weights))[self._metric]))
@@ -72,6 +77,7 @@ def lightgbm_metric(metric: str, *, threshold: float | None = None, **options: A
     """A metric for `lgb.train(feval=...)` or an estimator's `fit(eval_metric=...)`, with the options of `fm.score`.
 
     For a metric of labels, the likeliest class is predicted; or class 1 from `threshold` on, if that is given.
+    Estimators number their classes from 0 in sorted order, so there `pos_label` is that number.
     """
     return _LightGBMMetric(metric, threshold, options)
 

@@ -44,12 +44,29 @@ def class_scores(
     return scores[:, column], options | {"pos_label": pos_label}
 
 
+def _prefers_margins(estimator: Any) -> bool:
+    """Margins rank without the ties of saturated probabilities, but beyond two classes they are a last resort."""
+    if not hasattr(estimator, "decision_function") or (
+        len(estimator.classes_) > 2 and hasattr(estimator, "predict_proba")
+    ):
+        return False
+    shapes = (
+        [value for name, value in estimator.get_params().items() if name.endswith("decision_function_shape")]
+        if len(estimator.classes_) > 2
+        else []
+    )
+    if "ovo" in shapes:
+        raise ValueError("The model scores pairs of classes, not classes. Set decision_function_shape='ovr'.")
+    return True
+
+
 class Scorer:
     """Made by `scorer`."""
 
     def __init__(self, metrics: str | Iterable[str], options: dict[str, Any]) -> None:
         self._single, self._options = isinstance(metrics, str), options
         self._signs = {name: 1 if greater_is_better(name) else -1 for name in metric_names(metrics)}
+        self._weight_request: bool | str | None = None
         self._families = families_for(list(self._signs), options)
 
     def __call__(self, estimator: Any, X: Any, y_true: Any, sample_weight: Any = None) -> Any:  # noqa: N803
@@ -66,9 +83,7 @@ class Scorer:
                 values |= ranked_values(family, family.rows(y_true, response("predict"), sample_weight))
                 continue
             for name in family.names:
-                # Margins rank without the ties of saturated probabilities, but suit only two classes.
-                margins = name in AREAS and hasattr(estimator, "decision_function")
-                margins &= len(estimator.classes_) == 2 or not hasattr(estimator, "predict_proba")
+                margins = name in AREAS and _prefers_margins(estimator)
                 given = response("decision_function" if margins else "predict_proba")
                 scores, options = class_scores(
                     name, given, estimator.classes_, options_for([name], self._options), margins
@@ -78,12 +93,25 @@ class Scorer:
         signed = {name: sign * float(np.mean(values[name])) for name, sign in self._signs.items()}
         return next(iter(signed.values())) if self._single else signed
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Scorer, (next(iter(self._signs)) if self._single else list(self._signs), self._options)
+    def set_score_request(self, *, sample_weight: bool | str | None) -> "Scorer":
+        """Under scikit-learn's metadata routing, say whether to take weights, as for its own scorers."""
+        self._weight_request = sample_weight
+        return self
+
+    def get_metadata_routing(self) -> Any:
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=repr(self))
+        request.score.add_request(param="sample_weight", alias=self._weight_request)
+        return request
+
+    def _accept_sample_weight(self) -> bool:
+        """scikit-learn's searches ask this of each scorer in a dict."""
+        return True
 
     def __repr__(self) -> str:
-        metrics, options = self.__reduce__()[1]
-        return f"scorer({', '.join([repr(metrics), *(f'{name}={value!r}' for name, value in options.items())])})"
+        metrics = next(iter(self._signs)) if self._single else list(self._signs)
+        return f"scorer({', '.join([repr(metrics), *(f'{name}={value!r}' for name, value in self._options.items())])})"
 
 
 def scorer(metrics: str | Iterable[str], **options: Any) -> Scorer:

@@ -151,8 +151,8 @@ def search(
     def model_for(point: Point) -> Any:
         return _seeded(clone(estimator).set_params(**clone(params_of(point), safe=False)), seed)
 
-    if groups is not None and isinstance(cv, numbers.Integral):
-        cv = (selection.StratifiedGroupKFold if is_classifier(estimator) else selection.GroupKFold)(cv)
+    if groups is not None and (cv is None or isinstance(cv, numbers.Integral)):
+        cv = (selection.StratifiedGroupKFold if is_classifier(estimator) else selection.GroupKFold)(cv or 5)
     splitter = copy.copy(selection.check_cv(cv, y, classifier=is_classifier(estimator)))
     if getattr(splitter, "random_state", 0) is None and getattr(splitter, "shuffle", True):
         splitter.random_state = seed
@@ -173,7 +173,7 @@ def search(
                     model, X, y, cv=folds, scoring=scorer, n_jobs=n_jobs, error_score="raise"
                 )
                 scores[point] = sign * float(by_fold.mean())
-            except (ValueError, ArithmeticError) as error:
+            except Exception as error:  # each library has its own kinds for a point that it cannot fit
                 failures.append(error)
                 scores[point] = np.nan
             if progress:

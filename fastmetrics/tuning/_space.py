@@ -15,6 +15,7 @@ class Dimension:
     def __init__(self, name: str, given: Any, distributions: Any) -> None:
         self.name, self._by_position = name, False
         self.values: Sequence[Any] | None
+        given = given.choices if isinstance(given, distributions.CategoricalDistribution) else given
         if isinstance(given, distributions.BaseDistribution):
             self.distribution, self.values = given, _values_of(given)
             return
@@ -58,8 +59,6 @@ class Dimension:
 
 
 def _values_of(distribution: Any) -> Sequence[Any] | None:
-    if hasattr(distribution, "choices"):
-        return list(dict.fromkeys(distribution.choices))
     low, high, step = distribution.low, distribution.high, distribution.step
     if isinstance(low, int):
         return range(low, high + 1, step)
