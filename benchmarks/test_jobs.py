@@ -1,5 +1,6 @@
 """Run each job for every contender in turns, and check that they all give our answer."""
 
+import itertools
 import time
 
 import numpy as np
@@ -39,9 +40,12 @@ def test_job(benchmark, job, results):
             assert given.any()
             np.testing.assert_allclose(flat(answer)[given], expected[given], rtol=job.tolerance, err_msg=name)
 
+    turns = itertools.count()
+
     def others_take_their_turn():
+        first = not next(turns)
         for name, function in contenders.items():
-            if times[name] < 0.5 or name == US:  # a call of seconds is not worth repeating
+            if first or times[name] < 0.5 or name == US:  # a call of seconds is timed only twice
                 times[name] = min(times[name], best_time(function))
 
     benchmark.pedantic(contenders[US], setup=others_take_their_turn, rounds=TURNS)

@@ -16,7 +16,6 @@ from .._inputs.numbers import KERNEL_DTYPES
 from .._inputs.rows import WORTH_THREADS, Rows
 from .._kernels.classification.entries import ACCURACY
 from .._kernels.regression import entries
-from .._regression.request import REPORTED, request_for
 from .._regression.state import Sums
 from .._threads import each, get_num_threads
 from .families import Family, ValueMetrics, family_for
@@ -27,18 +26,32 @@ _LEAST_SHARED_ROWS = 8192  # shorter calls would mostly wait for the GIL
 _BATCH = 16  # candidates to a kernel call
 
 
-@lru_cache(256)
-def _short_cut(metric: str) -> ShortCut:
-    """One kernel call for small plain arrays under the default options. It gives NaN for anything else."""
-    if metric in REPORTED and metric != "adjusted_r2":
-        number, plan, most_rows = request_for((metric,)).kernel_arguments
+def _declined(*_: Any) -> float:
+    return math.nan
+
+
+@lru_cache(256, typed=True)
+def _remembered_short_cut(metric: str, **options: Any) -> ShortCut:
+    family = family_for(metric, options)
+    if isinstance(family, ValueMetrics) and metric != "adjusted_r2":
+        request = family.request._replace(plan=family.request.strict_plan)
+        number, plan, most_rows = request.kernel_arguments
         return lambda y, p, w: entries.score.call(y, p, w, number, plan, 0.0, most_rows)
-    if metric in RATIOS or metric == "accuracy":
+    # The general path knows that a class which never occurs has no rates of true negatives either.
+    if metric in (*RATIOS, "accuracy") and metric not in ("specificity", "npv", "fpr"):
         ratio, beta = RATIOS.get(metric, (ACCURACY, 0.0))
-        # The true negative rates of a class that never occurs are left to the general path.
-        if metric not in ("specificity", "npv", "fpr"):
+        positive = metric in RATIOS and options.get("pos_label") == 1
+        if options.keys() <= {"zero_division", "nan_policy", *["pos_label"] * positive}:
             return lambda y, p, w: value if (value := quick_score(y, p, w, ratio, beta)) >= 0 else math.nan
-    return lambda y, p, w: math.nan
+    return _declined
+
+
+def _short_cut(metric: str, options: dict[str, Any]) -> ShortCut:
+    """One kernel call for small plain arrays. It gives NaN for whatever the general path must answer."""
+    try:
+        return _remembered_short_cut(metric, **options)
+    except TypeError:  # an argument cannot be hashed, or is wrong
+        return _declined
 
 
 def score(y_true: Any, y_pred: Any, metric: str, *, sample_weight: Any = None, **options: Any) -> Any:
@@ -50,10 +63,9 @@ def score(y_true: Any, y_pred: Any, metric: str, *, sample_weight: Any = None, *
     >>> score(["a", "b", "b"], ["a", "b", "a"], "recall", pos_label="b")
     0.5
     """
-    if not options and type(metric) is str:
-        value = _short_cut(metric)(y_true, y_pred, sample_weight)
-        if value - value == 0:
-            return value
+    value = _short_cut(metric, options)(y_true, y_pred, sample_weight)
+    if value - value == 0:
+        return value
     family = family_for(metric, options)
     value, cause = family.evaluate(family.rows(y_true, y_pred, sample_weight))[metric]
     if cause:
@@ -126,8 +138,8 @@ def score_many(y_true: Any, candidates: Any, metric: str, *, sample_weight: Any 
     plain = type(models) is np.ndarray and models.ndim == 2 and models.dtype in KERNEL_DTYPES
     if isinstance(family, ValueMetrics) and plain and not family.omit_missing and first.n < 2**18:
         values = _batched(family, first, models)
-    elif not options:
-        values = _one_by_one(_short_cut(metric), y_true, models, sample_weight, first.n)
+    else:
+        values = _one_by_one(_short_cut(metric, options), y_true, models, sample_weight, first.n)
     names, unsettled = (
         range(len(models)) if named is None else list(named),
         np.flatnonzero(~np.isfinite(values)).tolist(),

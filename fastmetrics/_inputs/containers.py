@@ -8,8 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import require
+from .._threads import each
 from .arrow import from_arrow
 from .column import Column, Piece, from_array
+
+_MASK_ROWS = 2**21
 
 
 def as_column(source: Any, name: str) -> Column:
@@ -80,7 +83,12 @@ def _from_dask(source: Any, name: str) -> Column:
 def _from_numpy(source: Any, name: str) -> Column:
     if not isinstance(source, np.ma.MaskedArray) or source.mask is np.ma.nomask or not source.ndim:
         return _from_sequence(source, name)
-    values, mask = np.asarray(source.data), np.asarray(source.mask)
+    return _from_masked(name, np.asarray(source.data), np.asarray(source.mask))
+
+
+def _from_masked(name: str, values: NDArray[Any], mask: NDArray[np.bool_]) -> Column:
+    if not any(each(lambda start: mask[start : start + _MASK_ROWS].any(), range(0, len(mask), _MASK_ROWS))):
+        return from_array(name, values)
     return Column(name, values.shape, lambda start, stop: Piece(values[start:stop], mask[start:stop]))
 
 
@@ -152,19 +160,11 @@ def _from_pandas(source: Any, name: str) -> Column:
     if isinstance(array, pandas.Categorical):
         codes, names = array.codes, _without_zone(array.categories).to_numpy()
         return Column(name, codes.shape, lambda start, stop: Piece(codes[start:stop], codes[start:stop] < 0, names))
-    if not hasattr(dtype, "numpy_dtype"):
-        array = _without_zone(array)
-        return Column(name, array.shape, lambda start, stop: Piece(np.asarray(array[start:stop])))
-    try:
-        return from_array(name, array.to_numpy(dtype.numpy_dtype, na_value=pandas.NA))
-    except (ValueError, TypeError):  # something is missing
-        pass
-
-    def read(start: int, stop: int) -> Piece:
-        part = array[start:stop]
-        return Piece(part.to_numpy(dtype.numpy_dtype, na_value=0), np.asarray(part.isna()))
-
-    return Column(name, array.shape, read)
+    if isinstance(array, pandas.arrays.IntegerArray | pandas.arrays.FloatingArray | pandas.arrays.BooleanArray):
+        # `to_numpy` would copy the values if any is missing, and changes the warning filters, which threads share.
+        return _from_masked(name, array._data, array._mask)
+    array = _without_zone(array)
+    return Column(name, array.shape, lambda start, stop: Piece(np.asarray(array[start:stop])))
 
 
 def _without_zone(array: Any) -> Any:

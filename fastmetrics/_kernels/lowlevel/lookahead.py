@@ -6,20 +6,17 @@ from .compile import kernel
 from .memory import IntPointer, prefetch
 
 Cursor = tuple[int, int, int, int, int, int]  # for each of three arrays, an address and its step
-CURSOR_FIELDS = 6
+LOOPS, CURSOR_FIELDS = 6, 7  # a saved cursor also counts the loops that used it
 
 
 @kernel
-def share_of_each(loops: int) -> int:
-    """The sixty-fourths of a block that each of this many loops must prefetch."""
-    return (63 + loops) // loops
-
-
-@kernel
-def aim(saved: IntPointer, a: Array, b: Array, c: Array, start: int, share: int) -> None:
-    field = 0
+def aim(saved: IntPointer, a: Array, b: Array, c: Array, start: int) -> None:
+    """Point at a block after `start`, in steps that share it among as many loops as the last block took."""
+    share = (63 + saved[LOOPS]) // saved[LOOPS]  # in sixty-fourths
+    saved[LOOPS] = 0
+    field, distance = 0, BLOCK if c.address else 2 * BLOCK  # three arrays fill L1 sooner
     for array in (a, b, c):
-        saved[field] = array.address + (start + BLOCK) * array.row_step
+        saved[field] = array.address + (start + distance) * array.row_step
         saved[field + 1] = (array.row_step * share) >> 3
         field += 2
     if c.address == 0:  # prefetching an unmapped address is slow
@@ -43,3 +40,4 @@ def prefetch_next(cursor: Cursor) -> Cursor:
 @kernel
 def save_cursor(saved: IntPointer, cursor: Cursor) -> None:
     saved[0], _, saved[2], _, saved[4], _ = cursor
+    saved[LOOPS] += 1

@@ -145,11 +145,6 @@ def if_negative(_: Any, integer: Any) -> Any:
 
 
 @intrinsic
-def count_bits(_: Any, integer: Any) -> Any:
-    return _operation(types.int64, _B.ctpop, types.int64)
-
-
-@intrinsic
 def lane_numbers(_: Any) -> Any:
     return _operation(INTS, lambda _: ir.Constant(ir.VectorType(ir.IntType(64), LANES), list(range(LANES))))
 

@@ -6,7 +6,7 @@ from ..exact.terms import TIMES_B, Terms, add_terms, extent
 from ..lowlevel.arrays import ABSENT, Array
 from ..lowlevel.blocks import BLOCK, read_floats, read_ints
 from ..lowlevel.compile import kernel
-from ..lowlevel.lookahead import CURSOR_FIELDS, aim, open_cursor, prefetch_next, save_cursor, share_of_each
+from ..lowlevel.lookahead import CURSOR_FIELDS, LOOPS, aim, open_cursor, prefetch_next, save_cursor
 from ..lowlevel.memory import (
     FloatPointer,
     IntPointer,
@@ -20,7 +20,6 @@ from ..lowlevel.vectors import (
     LANES,
     MAGNITUDE,
     any_lane,
-    count_bits,
     from_bits,
     lane_max,
     lane_numbers,
@@ -182,13 +181,13 @@ def add_rows(
     )
     counter = WEIGHTED_ROWS if weighted else UNWEIGHTED_ROWS
     planned = plan & (ALL_SUMS if weighted else ALL_SUMS ^ 1 << WEIGHT_SUM)
-    share = share_of_each(1 + count_bits(planned))
+    sink.ahead[LOOPS] = 2
     while start < stop:
         size = counted = smaller(stop - start, BLOCK)
         y = read_floats(y_true, start, size, advance(buffers, _Y))
         p = read_floats(y_pred, start, size, advance(buffers, _P))
         w = read_floats(weights, start, size, advance(buffers, _W)) if weighted else y
-        aim(sink.ahead, y_true, y_pred, weights, start, share)
+        aim(sink.ahead, y_true, y_pred, weights, start)
         largest_error = _subtract(y, p, size, errors, sink.ahead)
         largest_weight = _largest_positive(w, size) if weighted else 0
         if larger(largest_error, largest_weight) >= INFINITE:
