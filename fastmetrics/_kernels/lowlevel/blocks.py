@@ -81,13 +81,17 @@ def _widening_load(result: Any, convert: Callable[..., Any]) -> Any:
     return intrinsic(lambda _, format, address, step, offsets: (result(*[types.int64] * 3, offsets), build))
 
 
-def _reader(widening_load: Any, Pointer: Any) -> kernel:  # noqa: N803
+def _reader(widening_load: Any, Pointer: Any, commonest: int) -> kernel:  # noqa: N803
     def copy_rows(array: Array, start: int, count: int, buffer: Pointer) -> None:
         """The last vector repeats the last row rather than read past it."""
         do_not_inline()
         offsets, step, address = stack_ints(LANES), array.row_step, array.address + start * array.row_step
         store(offsets, 0, lane_numbers() * step)
         i, whole = 0, count & -LANES
+        while (i < whole) & (array.format == commonest) & (step == 4):  # constants, so that no branch is left
+            prefetch(address + BLOCK * 4)
+            store(buffer, i, widening_load(commonest, address, 4, offsets))
+            address, i = address + LANES * 4, i + LANES
         while i < count:
             if i == whole:
                 store(offsets, 0, smaller(lane_numbers(), count - whole - 1) * step)
@@ -103,8 +107,8 @@ def _reader(widening_load: Any, Pointer: Any) -> kernel:  # noqa: N803
     return kernel(copy_rows)
 
 
-_copy_floats = _reader(_widening_load(FLOATS, _as_floats), FloatPointer)
-_copy_ints = _reader(_widening_load(INTS, _as_ints), IntPointer)
+_copy_floats = _reader(_widening_load(FLOATS, _as_floats), FloatPointer, FLOAT32)
+_copy_ints = _reader(_widening_load(INTS, _as_ints), IntPointer, np.dtype(np.int32).num)
 
 
 @kernel
