@@ -20,7 +20,7 @@ from .._limbs import window_for
 from .._threads import fold
 from .amounts import Amounts
 from .dense import Dense, Window, sum_by_key
-from .sizing import FEW_CLASSES, SAMPLE_ROWS, is_affordable, next_window, padded_range
+from .sizing import FEW_CLASSES, SAMPLE_ROWS, is_affordable, next_window, padded_range, seem_to_fill
 from .sparse import Sparse, appended, margins_of, merged
 
 MOST_MATRIX_CLASSES = 10_000
@@ -128,13 +128,8 @@ class Counter:
 
     def _add_span(self, rows: Rows, span: Span) -> "Counter":
         y, p, w = pieces = rows.read(span)
-        plain = y.names is None and p.names is None
-        if (
-            plain
-            and y.missing is None
-            and p.missing is None
-            and self._add_integers(y.values, p.values, w and w.values, None)
-        ):
+        plain, complete = y.names is None and p.names is None, y.missing is None and p.missing is None
+        if plain and complete and self._add_integers(y.values, p.values, w and w.values, None):
             return self
         y, p, w = rows.screened(pieces, span[0], self.counting.omit_missing)
         if len(y.values):
@@ -154,10 +149,7 @@ class Counter:
             return True
         if ignore is not None and abs(ignore) > 2**62:
             return False
-        ignored, window = (
-            NOTHING if ignore is None else int(ignore),
-            None if w is None else next_window(window, self.dense),
-        )
+        ignored = NOTHING if ignore is None else int(ignore)
         samples = [(y, p)]
         if old is None and len(y) > 4 * SAMPLE_ROWS:
             samples.insert(0, (y[:SAMPLE_ROWS], p[:SAMPLE_ROWS]))
@@ -166,10 +158,11 @@ class Counter:
             if low == NOT_AN_INTEGER or high > 2**62:
                 return False
             low, size = padded_range(low, high, old)
-            kind = self._table_kind(size, window, y)
+            limbs = None if w is None else next_window(window, self.dense, size)
+            kind = self._table_kind(size, limbs, y)
             if kind is None:
                 return False
-            if self._open(kind, _BOOLS if bools else np.arange(low, low + size), low, window, ignored, y, p, w):
+            if self._open(kind, _BOOLS if bools else np.arange(low, low + size), low, limbs, ignored, y, p, w):
                 return True
         return False
 
@@ -186,7 +179,7 @@ class Counter:
         if old is not None and (len(labels), labels.dtype) == (old.grid.size, old.labels.dtype) and old.add(a, b, w):
             return
         ignored = None if self.counting.ignore_label is None else find(labels, self.counting.ignore_label)
-        window = window and next_window(window, self.dense)
+        window = window and next_window(window, self.dense, len(labels))
         kind = self._table_kind(len(labels), window) if self.wants_pairs else MARGINS
         if kind is None or not self._open(kind, labels, None, window, NOTHING if ignored is None else ignored, a, b, w):
             self._add_sparse_pairs(labels, a, b, w, ignored)
@@ -211,7 +204,8 @@ class Counter:
 
     def _table_kind(self, size: int, window: Window, plain_labels: NDArray[Any] | None = None) -> int | None:
         """None if a dense table would be out of proportion to the data."""
-        kind = PAIRS if size <= FEW_CLASSES or (self.wants_pairs and not self._may_give_up_pairs(size)) else MARGINS
+        too_many = self.wants_pairs and self._may_give_up_pairs(size) and seem_to_fill(plain_labels, size)
+        kind = PAIRS if size <= FEW_CLASSES or (self.wants_pairs and not too_many) else MARGINS
         return kind if is_affordable(kind, size, window, self.expected_rows, plain_labels) else None
 
     def _open(self, kind: int, labels: NDArray[Any], low: int | None, window: Window, ignored: int, *rows: Any) -> bool:

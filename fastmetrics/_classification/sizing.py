@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._kernels.exact.limbs import FLOAT_WINDOW
 from .._limbs import covering
 from .dense import Dense, Window, table_bytes
 
@@ -25,19 +26,26 @@ def padded_range(low: int, high: int, old: Dense | None) -> tuple[int, int]:
     return low, max(high - low + 1, 2)
 
 
-def next_window(needed: Window, old: Dense | None) -> tuple[int, int]:
+def next_window(needed: Window, old: Dense | None, size: int) -> tuple[int, int]:
     """Until the weights have been looked at, `needed` is None and the window is a guess."""
-    current = old.window if old else None
-    return covering([needed, current or needed]) if needed else current or _USUAL_WINDOW
+    current = old.window if old and old.window else _USUAL_WINDOW
+    if needed is None:
+        return current
+    window = covering([needed, current])
+    # Weights that leave one window, as decaying ones do, will leave the next too.
+    return FLOAT_WINDOW if window != current and size <= FEW_CLASSES else window
 
 
 def is_affordable(kind: int, size: int, window: Window, rows: int, labels: NDArray[Any] | None = None) -> bool:
-    """Whether a table is in proportion to the data. A range of integers must show, in `labels`, that it is used."""
+    """Whether a table is in proportion to the data."""
     needed = table_bytes(kind, size, window)
     if size <= FEW_CLASSES or needed <= _SMALL_BYTES:
         return True
     if needed > min(_BYTES_A_ROW * rows, _MOST_BYTES_IF_FILLED):
         return False
-    if needed <= _MOST_BYTES or labels is None:
-        return True
-    return len(np.unique(labels[:: len(labels) // SAMPLE_ROWS + 1])) > min(size, SAMPLE_ROWS) / 4
+    return needed <= _MOST_BYTES or seem_to_fill(labels, size)
+
+
+def seem_to_fill(labels: NDArray[Any] | None, size: int) -> bool:
+    """Whether a sample shows that a range of integers is well used. Without labels, the classes are known to occur."""
+    return labels is None or len(np.unique(labels[:: len(labels) // SAMPLE_ROWS + 1])) > min(size, SAMPLE_ROWS) / 4

@@ -127,9 +127,9 @@ def unify(arrays: Sequence[NDArray[Any]], where: str = "the labels are") -> tupl
     if len(kinds) > 1:
         raise mixed_kinds(where, kinds)
     if all(array.dtype.kind != "O" for array in filled):
-        joined = np.sort(np.concatenate(filled), kind="stable")  # each part is often sorted already
-        union = joined[np.concatenate([[True], joined[1:] != joined[:-1]])[: len(joined)]]
-        return union, [np.searchsorted(union, array) if array.size else np.empty(0, np.intp) for array in arrays]
+        union, inverse = np.unique(np.concatenate(filled), return_inverse=True)
+        ends = [0, *itertools.accumulate(map(len, arrays))]
+        return union, [inverse[start:stop] for start, stop in itertools.pairwise(ends)]
     lists = [array.tolist() for array in arrays]
     try:
         ordered = sorted(dict.fromkeys(itertools.chain(*lists)))

@@ -1,6 +1,6 @@
 """What Python and users' compiled code call to count labels."""
 
-from ..exact.limbs import DIGITS, normalise, rounded
+from ..exact.limbs import DIGITS, FLOAT_WINDOW, normalise, rounded
 from ..lowlevel.arrays import ABSENT, Array
 from ..lowlevel.blocks import BLOCK, NOT_AN_INTEGER, are_paired, read_ints
 from ..lowlevel.compile import entry, kernel
@@ -12,7 +12,7 @@ from .ratios import HEAVIEST, ratio_terms
 
 ACCURACY, HITS, MISSES, MISS_RATE = range(-4, 0)  # what `score` gives besides the ratios
 REFUSED = -1.0
-_FIRST_LIMB, _LIMBS = -34, 67  # room for any float64
+_FIRST_LIMB, _LIMBS = FLOAT_WINDOW[0], FLOAT_WINDOW[1] - FLOAT_WINDOW[0]
 _CELL = 1 + _LIMBS
 _TABLE = 4 * _CELL
 

@@ -9,6 +9,7 @@ from ..lowlevel.vectors import LANES, any_lane, larger, load, smaller
 
 LIMB_BITS = 32
 FIRST_LIMB, ALL_LIMBS = -105, 208  # room for any sum of products of three float64
+FLOAT_WINDOW = (-34, 33)  # the first and end limb that any one float64 can touch
 DEPOSIT_LIMBS = 3  # how many limbs one deposit touches
 DIGITS = ALL_LIMBS + 8  # room for a normalised number
 CARRY_AFTER_ROWS = 2**27  # a row makes at most four deposits in a sum, and a limb holds 2**31 of them

@@ -35,7 +35,7 @@ from .table import END, FIRST, FLAGS, FLAGS_PER_SUM, NONZERO, OFFSET, OVERFLOWED
 
 # How a term is formed from a[i] and b[i]. ROUNDING_ERROR is what the PRODUCT a * b lacks of the exact product.
 VALUE, ABSOLUTE, SQUARE, PRODUCT, ABSOLUTE_PRODUCT, SQUARE_PRODUCT, ROUNDING_ERROR = range(7)
-TIMES_B = PRODUCT - VALUE
+TIMES_B = PRODUCT - VALUE  # turns each of the first three forms into its product
 _LOWEST_ANCHOR = 53  # the biased exponent at which the lower grid is the least float64
 _LARGEST_BOUND = 2.0**1020
 
