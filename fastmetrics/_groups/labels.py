@@ -33,7 +33,7 @@ class GroupMargins(NamedTuple):
             part = _margins_by_group(family, *rows.screened(rows.read(span), span[0], family.omit_missing))
             return state.plus(GroupMargins([part])) if part else state
 
-        return reduce(GroupMargins.plus, fold(rows.spans(10.0, TASK_ROWS // 4), lambda: GroupMargins([]), with_span))
+        return reduce(GroupMargins.plus, fold(rows.spans(10.0, TASK_ROWS), lambda: GroupMargins([]), with_span))
 
     def plus(self, other: "GroupMargins") -> "GroupMargins":
         if self.parts and other.parts:
