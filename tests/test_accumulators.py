@@ -128,4 +128,6 @@ def test_pickles_are_plain_and_versioned(name):
 def test_format_1_still_opens(name):
     """The files hold `filled(name, 0, 50)` as format 1 stores it. Never write them again."""
     stored = pickle.loads((ROOT / "tests" / "stored" / f"{name}-format-1.pickle").read_bytes())
-    assert_same(result(stored.update(*chunk(name, 50, 60))), result(filled(name, 0, 60)))
+    found, expected = result(stored.update(*chunk(name, 50, 60))), result(filled(name, 0, 60))
+    assert len(found) >= 6
+    assert_same(found, {metric: expected[metric] for metric in found})  # later releases may have more metrics

@@ -37,7 +37,7 @@ def label_metrics(y, p, w):
 compiled_values, compiled_labels = (numba.njit(fastmath=True)(function) for function in (value_metrics, label_metrics))
 
 
-@pytest.mark.filterwarnings("ignore:.*machine epsilon")
+@pytest.mark.filterwarnings("ignore:.*machine epsilon", "ignore:.*y_true is constant")
 @pytest.mark.parametrize("kind", ["plain", "heavy tails", "offset"])
 def test_values_have_the_same_bits_under_fastmath(kind):
     rng = np.random.default_rng(0)
