@@ -316,3 +316,9 @@ def test_missing_floats_after_strings():
 def test_categorical_weights_keep_their_fractions():
     y = pd.Series(list("abba"), dtype="category")
     assert fm.confusion_matrix(y, y, sample_weight=y.map({"a": 0.75, "b": 1.5})).tolist() == [[1.5, 0], [0, 3]]
+
+
+def test_chunks_with_their_own_dictionaries_are_joined_by_value():
+    y, scores = np.random.default_rng(0).choice(["no", "yes"], 900), np.random.default_rng(1).random(900)
+    chunked = STRINGS["arrow dictionaries"](y.tolist())
+    assert fm.roc_auc_score(chunked, scores) == fm.roc_auc_score(y, scores)

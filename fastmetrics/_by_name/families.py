@@ -14,18 +14,15 @@ from .._classification.scores import Scores, Tally
 from .._errors import InvalidParameterError, unknown_name
 from .._inputs.arguments import label_rows, score_rows, value_rows
 from .._inputs.column import Piece
-from .._inputs.labels import find, positions
+from .._inputs.labels import find
 from .._inputs.rows import Rows, no_rows
 from .._metrics import LABEL, SCORE, VALUE, metric_named
 from .._regression.causes import RESCALE, first_cause
 from .._regression.request import metric_names
 from .._regression.request import parse_options as value_options
-from .._regression.state import Sums
-from .._scores.probabilities import Loss, class_places, not_among, require_columns
-from .._scores.ranking import Ranking, rows_with
+from .._scores.probabilities import Loss, class_places, require_columns, require_known
+from .._scores.ranking import AREAS, Ranking, rows_with
 from .._scores.thresholds import ONE_CLASS, weighty_rows
-
-AREAS = ("roc_auc", "average_precision")
 
 
 class Outcome(NamedTuple):
@@ -45,9 +42,7 @@ class ValueMetrics:
         self.omit_missing, self.skips_zero_actuals = options["nan_policy"] == "omit", options["zero_actual"] == "skip"
 
     def evaluate(self, rows: Rows) -> dict[str, Outcome]:
-        return self.outcomes(self.request.add(None, rows))
-
-    def outcomes(self, sums: Sums | None) -> dict[str, Outcome]:
+        sums = self.request.add(None, rows)
         columns = self.request.evaluate(sums).T.tolist()
         assert sums is not None
         return {
@@ -98,9 +93,8 @@ class Target(NamedTuple):
 
     def loss(self, name: str) -> tuple[Loss, float]:
         """The loss and its factor: the Brier score of two columns is halved to match that of one."""
-        return Loss(name, self.positive, self.classes), 0.5 if name == "brier" and self.classes is not None and len(
-            self.classes
-        ) == 2 else 1.0
+        halved = name == "brier" and self.classes is not None and len(self.classes) == 2
+        return Loss(name, self.positive, self.classes), 0.5 if halved else 1.0
 
 
 class ScoreMetrics(_OfClasses):
@@ -118,8 +112,8 @@ class ScoreMetrics(_OfClasses):
         classes = found if self.options.labels is None else self.options.labels
         if not len(classes):
             raise no_rows()
-        if self.options.labels is not None and (strangers := found[positions(classes, found)[0] < 0]).size:
-            raise not_among(strangers, classes)
+        if self.options.labels is not None:
+            require_known(found, classes)
         check_pos_label(self.options.pos_label, classes)
         if rows is None or len(rows.predicted.shape) == 1:
             return Target(positive_label(self.options.pos_label, classes))
@@ -129,8 +123,8 @@ class ScoreMetrics(_OfClasses):
         needs_positive = len(classes) == 2 and any(name in AREAS for name in self.names)
         return Target(positive_label(self.options.pos_label, classes) if needs_positive else None, classes)
 
-    def evaluate(self, rows: Rows, target: Target | None = None) -> dict[str, Outcome]:
-        target = target or self.target(self.found_labels(rows), rows)
+    def evaluate(self, rows: Rows) -> dict[str, Outcome]:
+        target = self.target(self.found_labels(rows), rows)
         outcomes = {}
         for name in self.names:
             if name in AREAS:

@@ -16,7 +16,8 @@ from .._inputs.labels import kept_rows, shared_codes, sorted_codes
 from .._inputs.rows import LABELS, WEIGHTS, Rows
 from .._kernels.draws import MOST_UNITS, draw
 from .._regression.state import Sums
-from .families import AREAS, Family, LabelMetrics, ScoreMetrics, ValueMetrics
+from .._scores.ranking import AREAS
+from .families import Family, LabelMetrics, ScoreMetrics, ValueMetrics
 
 Batch = Callable[[np.random.Generator, int], NDArray[np.float64]]  # some resamples, by model and resample
 Statistic = Callable[[NDArray[Any]], Any]  # a metric, given how often each row was drawn

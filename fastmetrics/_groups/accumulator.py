@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from .._accumulator import Accumulator
-from .._by_name.families import AREAS, families_for, options_for
+from .._by_name.families import families_for, options_for
 from .._inputs.arguments import with_groups
 from .._inputs.rows import no_rows
 from .._metrics import LABEL, SCORE, VALUE
 from .._regression.request import metric_names
+from .._scores.ranking import AREAS
 from .keys import Table, joined
 from .labels import GroupMargins
 from .scores import GroupLosses, areas_by_group

@@ -157,10 +157,10 @@ def sorted_codes(piece: Piece, argument: str) -> tuple[NDArray[Any], NDArray[Any
     return labels, recoded(codes, places)
 
 
-def shared_codes(*pieces: Piece) -> tuple[NDArray[Any], list[NDArray[Any]]]:
+def shared_codes(*pieces: Piece, where: str = "y_true and y_pred hold") -> tuple[NDArray[Any], list[NDArray[Any]]]:
     """The sorted labels of checked pieces, and each row's position among them."""
-    own = [sorted_codes(piece, name) for piece, name in zip(pieces, ("y_true", "y_pred", "baseline"), strict=False)]
-    labels, places = unify([names for names, _ in own], "y_true and y_pred hold")
+    own = [sorted_codes(piece, "the labels") for piece in pieces]
+    labels, places = unify([names for names, _ in own], where)
     return labels, [recoded(codes, moved) for (_, codes), moved in zip(own, places, strict=True)]
 
 

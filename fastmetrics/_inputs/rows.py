@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .._errors import require_choice
 from .._threads import get_num_threads
 from .column import Column, Piece, from_piece
-from .labels import coded, unify
+from .labels import shared_codes
 
 Span = tuple[int, int]
 NUMBERS, WEIGHTS, PROBABILITIES, LABELS = range(4)  # a column's role, which says what its rows may hold
@@ -167,8 +167,5 @@ def missing_rows(piece: Piece) -> Any:
 def _joined(pieces: Sequence[Piece]) -> Piece:
     if all(piece.names is None for piece in pieces):
         return Piece(np.concatenate([piece.values for piece in pieces]))
-    pieces = [coded(piece, "the labels") for piece in pieces]
-    names, places = unify([piece.names for piece in pieces])  # type: ignore[misc]
-    return Piece(
-        np.concatenate([place[piece.values] for piece, place in zip(pieces, places, strict=True)]), None, names
-    )
+    labels, codes = shared_codes(*pieces, where="the chunks of one argument hold")
+    return Piece(np.concatenate(codes), None, labels)

@@ -50,12 +50,17 @@ def class_places(actual: Piece, classes: NDArray[Any]) -> NDArray[np.intp]:
     assert names is not None
     places = positions(classes, names)[0].take(codes)
     if places.min(initial=0) < 0:
-        raise not_among(names[np.unique(codes[places < 0])], classes)
+        raise _not_among(names[np.unique(codes[places < 0])], classes)
     return places
 
 
-def not_among(strangers: NDArray[Any], classes: NDArray[Any]) -> ValueError:
+def _not_among(strangers: NDArray[Any], classes: NDArray[Any]) -> ValueError:
     return ValueError(f"y_true holds {preview(strangers)}, but the scores are for the labels {preview(classes)}.")
+
+
+def require_known(found: NDArray[Any], classes: NDArray[Any]) -> None:
+    if (strangers := found[positions(classes, found)[0] < 0]).size:
+        raise _not_among(strangers, classes)
 
 
 def require_columns(rows: Rows, classes: NDArray[Any]) -> None:
@@ -95,7 +100,7 @@ class Loss:
         assert self._classes is not None
         marked = actual.values if actual.values.ndim > 1 else class_places(actual, self._classes)
         losses = np.empty(len(marked))
-        worst = row_losses.call(marked, probabilities.astype(np.float64, copy=False), self._is_log, self._clip, losses)
+        worst = row_losses.call(marked, probabilities, self._is_log, self._clip, losses)
         if worst > self.worst_row_sum:
             self.worst_row_sum = worst
         return losses, np.broadcast_to(0.0, losses.shape)

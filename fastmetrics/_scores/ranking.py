@@ -16,6 +16,7 @@ from .._kernels.classification import sweep
 from .._regression.totals import ascending_order, exact_sum_of_chunks, running_totals
 from .._threads import each, get_num_threads
 
+AREAS = ("roc_auc", "average_precision")  # metrics, and the methods of Ranking that give them
 _CHUNK = 2**14  # thresholds at a time; formulas on them stay in cache
 _WORTH_THREADS = 50_000
 
@@ -86,6 +87,7 @@ class Ranking:
         self.positive, self.negative = (
             run(lambda side: _Side(*side), sides) if self.weighted else (_Side(*side) for side in sides)
         )
+        self.has_both_classes = bool(self.positive.total and self.negative.total)
         require_light(float(self.positive.total + self.negative.total))
 
     def steps(self) -> Iterator[Steps]:
@@ -142,7 +144,7 @@ class Ranking:
 
     def roc_auc(self) -> float:
         """NaN unless both classes occur."""
-        if not (self.positive.total and self.negative.total):
+        if not self.has_both_classes:
             return math.nan
         # Scaling each class by a power of two changes no bits, and keeps any weights from underflowing.
         (positives, up), (negatives, across) = math.frexp(self.positive.total), math.frexp(self.negative.total)

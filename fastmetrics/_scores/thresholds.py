@@ -17,10 +17,9 @@ from .._inputs.rows import Rows, no_rows
 from .._kernels.classification.ratios import FBETA
 from .._metrics import greater_is_better
 from .._tables import ByName, Table, Tabular
-from .ranking import Ranking, Steps, rows_with
+from .ranking import AREAS, Ranking, Steps, rows_with
 
 _CURVES = (*OVERALL, *RATIOS, *COUNTS, *AVERAGED)
-_AREAS = ("roc_auc", "average_precision")
 _BOTH = np.array([0, 1])
 ONE_CLASS = "y_true holds only one class"
 
@@ -45,7 +44,7 @@ def positive_rows(actual: Piece, pos_label: Any) -> NDArray[np.bool_]:
 class ThresholdReport(ByName, Tabular):
     """Every classification score at every threshold, as arrays. Positive means score >= threshold."""
 
-    _names = (*_CURVES, *_AREAS)
+    _names = (*_CURVES, *AREAS)
 
     def __init__(self, ranking: Ranking, zero_division: Any = "warn") -> None:
         self._ranking, self._options = ranking, Options(zero_division=zero_division)
@@ -67,7 +66,7 @@ class ThresholdReport(ByName, Tabular):
             raise ValueError(
                 f"{metric} does not depend on a threshold. Choose a metric of labels, such as 'f1' or 'mcc'."
             )
-        if not (self._ranking.positive.total and self._ranking.negative.total):
+        if not self._ranking.has_both_classes:
             raise ValueError(f"No threshold is best: {ONE_CLASS}.")
         threshold, best = np.nan, -np.inf
         for steps in self._ranking.steps():
@@ -82,7 +81,7 @@ class ThresholdReport(ByName, Tabular):
         return threshold, sign * best
 
     def __getitem__(self, name: str) -> Any:
-        if name in _AREAS:
+        if name in AREAS:
             area = getattr(self._ranking, name)()
             if area != area:
                 warn(f"{name} is undefined: {ONE_CLASS}.")
@@ -112,9 +111,9 @@ class ThresholdReport(ByName, Tabular):
     def _layout(self) -> tuple[list[Table], list[str]]:
         ranking = self._ranking
         tables: list[Table] = [
-            [["metric", "value"], ["n", self.n], *([name, getattr(ranking, name)()] for name in _AREAS)]
+            [["metric", "value"], ["n", self.n], *([name, getattr(ranking, name)()] for name in AREAS)]
         ]
-        if not (ranking.positive.total and ranking.negative.total):
+        if not ranking.has_both_classes:
             return tables, [f"No threshold is best: {ONE_CLASS}."]
         return [
             *tables,

@@ -12,10 +12,10 @@ from .._errors import require_flag, warn
 from .._inputs.arguments import read_weights, require_same_shape, score_rows
 from .._inputs.column import Piece
 from .._inputs.containers import as_column
-from .._inputs.labels import as_label, positions, unify
+from .._inputs.labels import as_label, unify
 from .._inputs.numbers import read_numbers
 from .._inputs.rows import LABELS, NUMBERS, WEIGHTS, Rows, no_rows
-from .._scores.probabilities import Loss, not_among, require_columns
+from .._scores.probabilities import Loss, require_columns, require_known
 from .targets import dtype_of, indicator_piece, is_multilabel
 
 
@@ -46,8 +46,7 @@ def _classes(found: NDArray[Any], labels: Any) -> NDArray[Any]:
             f"The columns of y_proba are taken in sorted order, {preview(classes)}, not in that of labels=.",
             UserWarning,
         )
-    if (strangers := found[positions(classes, found)[0] < 0]).size:
-        raise not_among(strangers, given)
+    require_known(found, given)
     if len(classes) < 2:
         raise ValueError(f"labels= must list two or more classes, not {preview(classes)}.")
     return classes

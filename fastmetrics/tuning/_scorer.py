@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from .._by_name.families import AREAS, families_for, family_for, options_for
+from .._by_name.families import families_for, family_for, options_for
 from .._by_name.ranking import ranked_values
 from .._classification.options import check_pos_label, is_zero_one, positive_label, read_label_list
 from .._inputs.labels import as_label, find
 from .._metrics import SCORE, greater_is_better
 from .._regression.request import metric_names
+from .._scores.ranking import AREAS
 
 
 def class_scores(
