@@ -4,6 +4,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -84,7 +85,7 @@ def test_score_many_in_batches_and_threads(held):
     assert fm.score_many(y, held(candidates), "rmse").tolist() == [fm.score(y, p, "rmse") for p in candidates]
 
 
-@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_a_frame_of_models(frame):
     assert fm.score_many([1, 2], frame({"a": [1, 2], "b": [2, 3]}), "mae") == {"a": 0, "b": 1}
 
@@ -199,3 +200,9 @@ def test_scores_must_be_for_the_actual_classes():
 def test_a_series_of_candidates_goes_by_position():
     candidates = pd.Series([np.array([0, 1]), np.array([1, 0])], index=[1, 0])
     assert fm.score_many([0, 1], candidates, "roc_auc").tolist() == [1, 0]
+
+
+def test_models_of_one_name_are_refused_rather_than_lost():
+    for frame in (pa.table([[1], [2]], names=["a", "a"]), pd.DataFrame([[1, 2]], columns=["a", "a"])):
+        with pytest.raises(ValueError, match="several columns of one name"):
+            fm.score_many([1], frame, "mae")

@@ -30,13 +30,12 @@ def is_sparse(source: Any) -> bool:
 
 def frame_columns(source: Any) -> dict[Any, Any] | None:
     """A data frame's columns by name, or None for anything else."""
-    if hasattr(source, "column_names"):
-        return dict(zip(source.column_names, source.columns, strict=True))
-    if hasattr(source, "columns") and len(source.shape) == 2:
-        if len(set(source.columns)) < len(source.columns):
-            raise ValueError("The data frame has several columns of one name. Rename them.")
-        return {name: source[name] for name in source.columns}
-    return None
+    if not hasattr(source, "columns") or len(source.shape) != 2:
+        return None
+    names = list(getattr(source, "column_names", source.columns))
+    if len(set(names)) < len(names):
+        raise ValueError("The data frame has several columns of one name. Rename them.")
+    return {name: source[name] for name in names}
 
 
 def _from_sequence(source: Any, name: str) -> Column:
