@@ -12,9 +12,9 @@ from .._classification.formulas import RATIOS
 from .._classification.quick import quick_score
 from .._errors import warn
 from .._inputs.containers import as_column, frame_columns
-from .._inputs.numbers import KERNEL_DTYPES
 from .._inputs.rows import WORTH_THREADS, Rows
 from .._kernels.classification.entries import ACCURACY
+from .._kernels.lowlevel.arrays import is_readable
 from .._kernels.regression import entries
 from .._regression.state import Sums
 from .._threads import each, get_num_threads
@@ -135,7 +135,7 @@ def score_many(y_true: Any, candidates: Any, metric: str, *, sample_weight: Any 
     check_actuals(family, first)
 
     values: Any = np.full(len(models), np.nan)
-    plain = type(models) is np.ndarray and models.ndim == 2 and models.dtype in KERNEL_DTYPES
+    plain = type(models) is np.ndarray and models.ndim == 2 and is_readable(models.dtype)
     if isinstance(family, ValueMetrics) and plain and not family.omit_missing and first.n < 2**18:
         values = _batched(family, first, models)
     else:

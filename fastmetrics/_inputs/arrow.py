@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._kernels.dictionary import ADDRESS, LENGTH, OFFSETS_32, OFFSETS_64, VIEWS, Strings
-from .column import Column, Piece, from_array, from_chunks
+from .column import Column, Piece, coded_piece, from_array, from_chunks
 from .text import encode_strings, with_none
 
 _DTYPES = dict(zip("cCsSiIlLefg", ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"], strict=True))
@@ -101,10 +101,25 @@ def _chunk(name: str, schema: _Schema, array: _Array, owner: _Array) -> Column:
     names = _dictionary(_chunk(name, schema.dictionary[0], array.dictionary[0], owner)) if schema.dictionary else None
     parameters = schema.format.decode().partition(":")[2].split(",")
 
+    def strings(start: int, stop: int) -> Strings:
+        layout, item_size = _STRINGS[format]
+        items = array.buffers[1] + (offset + start) * item_size
+        if layout == VIEWS:
+            # The list of buffers runs: validity, views, those of the text, and their sizes.
+            addresses, count = ctypes.addressof(array.buffers.contents) + 16, array.n_buffers - 3
+            sizes = array.buffers[array.n_buffers - 1] if count else addresses  # the kernel reads one, unused
+            return Strings(layout, stop - start, items, addresses, buffers=count, buffer_sizes=sizes)
+        offsets = buffer(1, f"i{item_size}", offset + length + 1)[offset:]
+        own = offsets[start : stop + 1]
+        if own[0] < 0 or own[-1] > offsets[-1] or (own[1:] < own[:-1]).any():
+            raise ValueError(f"{name} is an Arrow column whose offsets are out of order. Check what wrote it.")
+        return Strings(layout, stop - start, items, array.buffers[2] or 0)
+
     def read(start: int, stop: int) -> Piece:
         missing = ~bits(0, start, stop) if has_nulls else None
         if values is not None:
-            return Piece(values[start:stop], missing, names)
+            part = values[start:stop]
+            return Piece(part, missing) if names is None else coded_piece(name, part, missing, names)
         if format == _BOOL:
             return Piece(bits(1, start, stop), missing)
         if format == _DATE:
@@ -114,11 +129,7 @@ def _chunk(name: str, schema: _Schema, array: _Array, owner: _Array) -> Column:
             count = max(size // 64, 1)
             words = buffer(1, "i4" if size == 32 else "i8", (offset + stop) * count).reshape(-1, count)
             return Piece(_decimals(words[offset + start :].astype(np.int64), int(parameters[1])), missing)
-        layout, item_size = _STRINGS[format]
-        data = ctypes.addressof(array.buffers.contents) + 16 if layout == VIEWS else array.buffers[2] or 0
-        codes, entries = encode_strings(
-            Strings(layout, stop - start, array.buffers[1] + (offset + start) * item_size, data), missing
-        )
+        codes, entries = encode_strings(strings(start, stop), missing)
         texts = map(bytes.decode, map(ctypes.string_at, entries[:, ADDRESS].tolist(), entries[:, LENGTH].tolist()))
         return Piece(codes, missing, np.fromiter(texts, object, len(entries)))
 

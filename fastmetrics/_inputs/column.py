@@ -27,6 +27,15 @@ class Piece(NamedTuple):
         return Piece(self.values[keep], None, self.names)
 
 
+def coded_piece(name: str, codes: NDArray[Any], missing: NDArray[np.bool_] | None, names: NDArray[Any]) -> Piece:
+    """Codes that came with the data, checked, since they go on to index tables."""
+    if codes.size and not 0 <= codes.min() <= codes.max() < len(names):
+        outside = (codes < 0) | (codes >= len(names))
+        if missing is None or (outside & ~missing).any():
+            raise ValueError(f"{name} holds a code that is not among its {len(names)} categories. Check what made it.")
+    return Piece(codes, missing, names)
+
+
 Reader = Callable[[int, int], Piece]
 
 
@@ -46,6 +55,7 @@ class Column(NamedTuple):
 
 
 def from_array(name: str, array: NDArray[Any]) -> Column:
+    array = np.asarray(array)  # kernels read no subclass, such as the memory maps that joblib's workers get
     return Column(name, array.shape, lambda start, stop: Piece(array[start:stop]), array.dtype, (), array)
 
 

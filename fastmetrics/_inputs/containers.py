@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .._errors import require
 from .._threads import each
 from .arrow import from_arrow
-from .column import Column, Piece, from_array
+from .column import Column, Piece, coded_piece, from_array
 
 _MASK_ROWS = 2**21
 
@@ -82,10 +82,11 @@ def _from_dask(source: Any, name: str) -> Column:
 def _from_numpy(source: Any, name: str) -> Column:
     if not isinstance(source, np.ma.MaskedArray) or source.mask is np.ma.nomask or not source.ndim:
         return _from_sequence(source, name)
-    return _from_masked(name, np.asarray(source.data), np.asarray(source.mask))
+    return _from_masked(name, source.data, np.ma.getmaskarray(source))
 
 
 def _from_masked(name: str, values: NDArray[Any], mask: NDArray[np.bool_]) -> Column:
+    values, mask = np.asarray(values), np.asarray(mask)
     if not any(each(lambda start: mask[start : start + _MASK_ROWS].any(), range(0, len(mask), _MASK_ROWS))):
         return from_array(name, values)
     return Column(name, values.shape, lambda start, stop: Piece(values[start:stop], mask[start:stop]))
@@ -157,13 +158,21 @@ def _from_pandas(source: Any, name: str) -> Column:
     if isinstance(array, pandas.arrays.ArrowExtensionArray):
         return _from_pyarrow(array.__arrow_array__(), name)
     if isinstance(array, pandas.Categorical):
-        codes, names = array.codes, _without_zone(array.categories).to_numpy()
-        return Column(name, codes.shape, lambda start, stop: Piece(codes[start:stop], codes[start:stop] < 0, names))
+        return _from_categorical(array, name)
     if isinstance(array, pandas.arrays.IntegerArray | pandas.arrays.FloatingArray | pandas.arrays.BooleanArray):
         # `to_numpy` would copy the values if any is missing, and changes the warning filters, which threads share.
         return _from_masked(name, array._data, array._mask)
     array = _without_zone(array)
     return Column(name, array.shape, lambda start, stop: Piece(np.asarray(array[start:stop])))
+
+
+def _from_categorical(array: Any, name: str) -> Column:
+    codes, names = np.asarray(array.codes), np.asarray(_without_zone(array.categories))
+
+    def read(start: int, stop: int) -> Piece:
+        return coded_piece(name, codes[start:stop], codes[start:stop] < 0, names)
+
+    return Column(name, codes.shape, read)
 
 
 def _without_zone(array: Any) -> Any:

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._kernels.dictionary import recode
+from .._kernels.lowlevel.arrays import is_readable
 from .column import Column, Piece, flattened
-from .numbers import KERNEL_DTYPES, NUMBER_TYPES, InputError, is_missing
+from .numbers import NUMBER_TYPES, InputError, is_missing
 from .text import encode
 
 NUMBER_KIND = "numbers"
@@ -109,7 +110,7 @@ def _as_labels(argument: str, piece: Piece) -> Piece:
         return coded(piece, argument)
     if values.dtype.itemsize > 8:  # a long double holds whole numbers that float64 does not
         return coded(Piece(values.astype(object), missing), argument)
-    if values.dtype not in KERNEL_DTYPES:
+    if not is_readable(values.dtype):
         values = values.astype(np.float64 if values.dtype.kind == "f" else values.dtype.newbyteorder("="))
     return Piece(values, missing if missing is not None and missing.any() else None)
 
@@ -117,7 +118,7 @@ def _as_labels(argument: str, piece: Piece) -> Piece:
 def readable_labels(column: Column) -> Column:
     """A flat column whose pieces hold numbers that kernels read, or codes and plain labels."""
     column = flattened(column)
-    return column if column.dtype in KERNEL_DTYPES else column.mapped(lambda piece: _as_labels(column.name, piece))
+    return column if is_readable(column.dtype) else column.mapped(lambda piece: _as_labels(column.name, piece))
 
 
 def unify(arrays: Sequence[NDArray[Any]], where: str = "the labels are") -> tuple[NDArray[Any], list[NDArray[np.intp]]]:

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels.lowlevel.arrays import READABLE
+from .._kernels.lowlevel.arrays import is_readable
 from .column import Column, Piece, flattened
 from .containers import as_column
 
-KERNEL_DTYPES = frozenset(READABLE.values())  # a swapped byte order makes a different dtype
 NUMBER_TYPES = (numbers.Real, decimal.Decimal, np.bool_)
 _MISSING_TYPES = {"NoneType", "NAType", "NaTType", "MaskedConstant"}
 
@@ -52,14 +51,14 @@ def _as_numbers(name: str, piece: Piece) -> Piece:
         values = _objects_as_floats(name, values if missing is None else np.where(missing, np.nan, values))
     elif values.dtype.kind not in "biuf":
         raise _not_numbers(name, values.flat[0] if values.dtype.kind in "mM" else values.item(0))
-    elif values.dtype not in KERNEL_DTYPES:
+    elif not is_readable(values.dtype):
         with np.errstate(over="ignore"):
             values = values.astype(np.float64)
     return Piece(values if missing is None else np.where(missing, np.nan, values))
 
 
 def readable_numbers(column: Column) -> Column:
-    if column.dtype in KERNEL_DTYPES:
+    if is_readable(column.dtype):
         return column
     return column.mapped(lambda piece: _as_numbers(column.name, piece))
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._kernels import dictionary
-from .._kernels.dictionary import ENTRY_FIELDS, FIXED_WIDTH, ROW, Strings
+from .._kernels.dictionary import ENTRY_FIELDS, FIXED_WIDTH, MALFORMED, ROW, Strings
 from .column import Piece
 
 _FEW = 2048  # the first try's table is small enough to stay in cache
@@ -22,6 +22,8 @@ def encode_strings(strings: Strings, missing: NDArray[np.bool_] | None) -> tuple
         slots = np.zeros(2 << max(capacity, min(4 * capacity, 4 * _FEW - 1)).bit_length(), np.int32)
         entries = np.empty((capacity, ENTRY_FIELDS), np.int64)
         distinct = dictionary.encode.call(strings, missing, codes, slots, entries)
+        if distinct == MALFORMED:
+            raise ValueError("An Arrow column of strings points outside its own buffers. Check what wrote it.")
         if distinct >= 0:
             return codes, entries[:distinct]
         capacity = min(64 * capacity, strings.rows)

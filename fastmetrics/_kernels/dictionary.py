@@ -11,13 +11,17 @@ from .lowlevel.vectors import if_negative, larger, smaller, wrapping_product
 FIXED_WIDTH, OFFSETS_32, OFFSETS_64, VIEWS = range(4)  # NumPy's layout, and Arrow's three
 HEAD, TAIL, LENGTH, ADDRESS, ROW, ENTRY_FIELDS = range(6)  # what is kept of each distinct string
 _MIX, _STIR = -0x61C8864680B583EB, 0x2545F4914F6CDD1D
+TOO_MANY, MALFORMED = -1, -2  # why `encode` gave up
 _INLINE_BYTES = 12
 _BATCH = 256
 _KEYS = _BATCH * ENTRY_FIELDS
 
 
 class Strings(NamedTuple):
-    """`items` is the address of the strings, their offsets or their views; `data` that of what these point into."""
+    """`items` is the address of the strings, their offsets or their views; `data` that of what these point into.
+
+    Views point into a list of `buffers` buffers, whose lengths are at the address `buffer_sizes`.
+    """
 
     layout: int
     rows: int
@@ -25,10 +29,13 @@ class Strings(NamedTuple):
     data: int
     width: int = 0
     step: int = 0
+    buffers: int = 0
+    buffer_sizes: int = 0
 
 
 @kernel
 def _locate(strings: Strings, row: int) -> tuple[int, int]:
+    """The address and length of a string. The length is negative for a view that points outside its buffers."""
     layout, items = strings.layout, strings.items
     if layout == FIXED_WIDTH:
         return items + row * strings.step, strings.width
@@ -38,7 +45,11 @@ def _locate(strings: Strings, row: int) -> tuple[int, int]:
         return strings.data + ints_at(items)[row], ints_at(items)[row + 1] - ints_at(items)[row]
     view, inline = int32s_at(items + 16 * row), items + 16 * row + 4
     if_long = if_negative(_INLINE_BYTES - view[0])
-    return inline + (if_long & (ints_at(strings.data)[view[2] & if_long] + view[3] - inline)), view[0]
+    buffer, offset = view[2] & if_long, view[3] & if_long
+    if (buffer | offset | (strings.buffers - 1 - buffer) & if_long) < 0:
+        return inline, -1
+    overrun = if_negative(ints_at(strings.buffer_sizes)[buffer] - offset - view[0]) & if_long
+    return inline + (if_long & (ints_at(strings.data)[buffer] + offset - inline)), view[0] | overrun
 
 
 @kernel
@@ -57,7 +68,10 @@ def _ends(address: int, length: int, readable_end: int) -> tuple[int, int]:
 
 @kernel
 def _describe(strings: Strings, missing: int, start: int, size: int, readable_end: int, keys: IntPointer) -> int:
-    """Write an entry's first fields for each row, a missing one as if it were empty. Return the greatest length."""
+    """Write an entry's first fields for each row, a missing one as if it were empty.
+
+    Return the greatest length, or MALFORMED.
+    """
     do_not_inline()
     i = longest = 0
     while i < size:
@@ -68,6 +82,8 @@ def _describe(strings: Strings, missing: int, start: int, size: int, readable_en
             key[HEAD] = key[TAIL] = key[LENGTH] = 0
         else:
             key[ADDRESS], key[LENGTH] = _locate(strings, start + i)
+            if key[LENGTH] < 0:
+                return MALFORMED
             key[HEAD], key[TAIL] = _ends(key[ADDRESS], key[LENGTH], readable_end)
             longest = larger(longest, key[LENGTH])
         i += 1
@@ -116,7 +132,7 @@ def _look_up(
 
 @entry
 def encode(strings: Strings, missing: Array, codes: Array, slots: Array, entries: Array) -> int:
-    """Write each row's code, and an entry for each code. Return how many there are, or -1 if `entries` is too short.
+    """Write each row's code, and an entry for each code. Return how many there are, or TOO_MANY or MALFORMED.
 
     `slots` is zeroed int32, a power of two long and longer than `entries`. Missing rows get any code.
     """
@@ -129,13 +145,15 @@ def encode(strings: Strings, missing: Array, codes: Array, slots: Array, entries
     distinct = start = 0
     while start < strings.rows:
         size, i = smaller(strings.rows - start, _BATCH), 0
-        any_long = _describe(strings, missing.address, start, size, readable_end, keys) > 16
+        longest = _describe(strings, missing.address, start, size, readable_end, keys)
+        if longest == MALFORMED:
+            return MALFORMED
         while True:
             i += _look_up(
                 advance(keys, ENTRY_FIELDS * i),
                 start + i,
                 size - i,
-                any_long,
+                longest > 16,
                 codes.address,
                 slots.address,
                 slots.rows - 1,
@@ -146,7 +164,7 @@ def encode(strings: Strings, missing: Array, codes: Array, slots: Array, entries
             if missing.address and bytes_at(missing.address)[start + i]:
                 out[start + i] = 0
             elif distinct == entries.rows:
-                return -1
+                return TOO_MANY
             else:
                 key, new = advance(keys, ENTRY_FIELDS * i), advance(known, ENTRY_FIELDS * distinct)
                 new[HEAD], new[TAIL], new[LENGTH], new[ADDRESS], new[ROW] = (
@@ -168,7 +186,7 @@ def encode(strings: Strings, missing: Array, codes: Array, slots: Array, entries
 def recode(codes: Array, places: Array, out: Array) -> None:
     """out = places[codes], as int32. `np.take` would first copy the codes to a wider type."""
     buffer, start = stack_ints(BLOCK), 0
-    while start < codes.rows:
+    while (start < codes.rows) & (places.rows > 0):
         size, i = smaller(codes.rows - start, BLOCK), 0
         block = read_ints(codes, start, size, buffer)
         while i < size:

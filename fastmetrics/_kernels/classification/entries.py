@@ -1,7 +1,7 @@
 """What Python and users' compiled code call to count labels."""
 
 from ..exact.limbs import DIGITS, FLOAT_WINDOW, normalise, rounded
-from ..lowlevel.arrays import ABSENT, Array
+from ..lowlevel.arrays import ABSENT, Array, Unchecked
 from ..lowlevel.blocks import BLOCK, NOT_AN_INTEGER, are_paired, read_ints
 from ..lowlevel.compile import entry, kernel
 from ..lowlevel.memory import IntPointer, address_of, advance, clear, int32s_at, ints_at, stack_ints
@@ -20,6 +20,8 @@ _TABLE = 4 * _CELL
 @entry
 def count(y_true: Array, y_pred: Array, weights: Array, grid: Grid, table: Array) -> bool:
     """Add every row to the table, or none."""
+    if not are_paired(y_true, y_pred, weights):
+        return False
     if (
         (grid.kind == PAIRS)
         & (grid.low == 0)
@@ -99,9 +101,9 @@ def _weight_in(table: IntPointer, cell: int) -> float:
 
 @entry
 def score(
-    y_true: Array,
-    y_pred: Array,
-    weights: Array,
+    y_true: Unchecked,
+    y_pred: Unchecked,
+    weights: Unchecked,
     metric: int,
     beta: float,
     positive: int,

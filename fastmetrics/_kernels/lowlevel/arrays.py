@@ -17,7 +17,12 @@ from .memory import BYTE_POINTER
 READABLE = {np.dtype(code).num: np.dtype(code) for code in "?bBhHiIlLqQfd"}
 INT64, FLOAT32, FLOAT64 = (np.dtype(name).num for name in ("int64", "float32", "float64"))
 ABSENT = -1  # None
-UNREADABLE = -2  # a subclass, a swapped byte order, a rank over 2, or no array at all
+UNREADABLE = -2  # a subclass, another dtype, a swapped byte order, a rank over 2, or no array at all
+
+
+def is_readable(dtype: np.dtype[Any] | None) -> bool:
+    """By type number, as the kernels go: where a long double has 8 bytes, it only compares equal to float64."""
+    return dtype is not None and dtype.num in READABLE and dtype.isnative
 
 
 class ArrayFields(NamedTuple):
@@ -40,12 +45,21 @@ def is_viewable(kind: Any) -> bool:
 
 class _ArrayType(types.NamedUniTuple):  # type: ignore[misc]
     def can_convert_from(self, _: Any, other: Any) -> Any:
-        return Conversion.safe if is_viewable(other) else None
+        return Conversion.safe if isinstance(other, _ArrayType) or is_viewable(other) else None
+
+
+class _UncheckedType(_ArrayType):
+    pass
 
 
 register_model(_ArrayType)(models.UniTupleModel)
+register_model(_UncheckedType)(models.UniTupleModel)
 _ARRAY = _ArrayType(types.int64, len(ArrayFields._fields), ArrayFields)
+
+# An entry raises before it runs if it cannot read an Array. An Unchecked argument, which is whatever a user passed,
+# arrives instead with the format UNREADABLE, and with no address or rows that a kernel could read by mistake.
 Array = Annotated[ArrayFields, _ARRAY]
+Unchecked = Annotated[ArrayFields, _UncheckedType(types.int64, len(ArrayFields._fields), ArrayFields)]
 
 # Offsets in PyArrayObject and PyArray_Descr, which are part of NumPy's C ABI.
 _HEAD, _WORD = object.__basicsize__, np.dtype(np.intp).itemsize
@@ -61,8 +75,7 @@ def _blank(format: int) -> Any:
     return ir.Constant(ir.ArrayType(_I64, len(ArrayFields._fields)), [0, 0, 0, 1, 0, format])
 
 
-@unbox(_ArrayType)
-def _unbox_array(_: Any, obj: Any, unboxer: Any) -> Any:
+def _view_of(obj: Any, unboxer: Any) -> Any:
     builder = unboxer.builder
 
     def field(pointer: Any, offset: int, kind: Any) -> Any:
@@ -88,9 +101,29 @@ def _unbox_array(_: Any, obj: Any, unboxer: Any) -> Any:
             )
             column_step = builder.mul(last_axis, number(strides, last))  # a 1-D array serves for every column
             fields = [number(obj, _DATA), number(shape, 0), number(strides, 0), columns, column_step]
-            format = builder.select(readable, format, _I64(UNREADABLE))
-            builder.store(cgutils.pack_array(builder, [*fields, format]), view)
-    return NativeValue(builder.load(view))
+            with builder.if_then(readable):
+                builder.store(cgutils.pack_array(builder, [*fields, format]), view)
+    return builder.load(view)
+
+
+@unbox(_UncheckedType)
+def _unbox_unchecked(_: Any, obj: Any, unboxer: Any) -> Any:
+    return NativeValue(_view_of(obj, unboxer))
+
+
+@unbox(_ArrayType)
+def _unbox_array(_: Any, obj: Any, unboxer: Any) -> Any:
+    builder, view = unboxer.builder, _view_of(obj, unboxer)
+    format = builder.extract_value(view, ArrayFields._fields.index("format"))
+    unreadable = builder.icmp_signed("==", format, _I64(UNREADABLE))
+    with builder.if_then(unreadable, likely=False):
+        unboxer.pyapi.err_set_string("PyExc_TypeError", "A fastmetrics kernel was given an array that it cannot read.")
+    return NativeValue(view, is_error=unreadable)
+
+
+@lower_cast(_ArrayType, _ArrayType)
+def _same_view(context: Any, builder: Any, kind: Any, _: Any, value: Any) -> Any:
+    return value
 
 
 @lower_cast(types.Array, _ArrayType)
@@ -123,3 +156,15 @@ def column_of(_: Any, array: Any, index: Any) -> Any:
         return cgutils.pack_array(builder, fields._replace(address=address, columns=_I64(1)))
 
     return _ARRAY(_ARRAY, types.int64), build
+
+
+@intrinsic
+def rows_of(_: Any, array: Any, start: Any, count: Any) -> Any:
+    """Narrow a view to `count` of its rows."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        fields = ArrayFields(*cgutils.unpack_tuple(builder, arguments[0]))
+        address = builder.add(fields.address, builder.mul(fields.row_step, arguments[1]))
+        return cgutils.pack_array(builder, fields._replace(address=address, rows=arguments[2]))
+
+    return _ARRAY(_ARRAY, types.int64, types.int64), build

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..exact.limbs import ALL_LIMBS, FIRST_LIMB
 from ..exact.table import END, FIRST, HEADER, OFFSET, UNWEIGHTED_ROWS, WEIGHTED_ROWS, WINDOW_FIELDS
-from ..lowlevel.arrays import Array, column_of
+from ..lowlevel.arrays import ABSENT, Array, Unchecked, column_of
 from ..lowlevel.blocks import are_paired
 from ..lowlevel.compile import entry
 from ..lowlevel.memory import advance, clear, floats_at, ints_at, stack_floats, stack_ints
@@ -32,6 +32,9 @@ def fill(
     windows: Array,
 ) -> bool:
     """Add column j of each row to row key * columns + j of the table. False means bad input, and a spoiled table."""
+    for other in (y_true, weights, keys):
+        if (other.format != ABSENT) & (other.rows != y_pred.rows):
+            return False
     # Columns that share cache lines take turns on a tile of rows, so that memory is read once.
     tile = _TILE if (y_pred.columns > 1) & (larger(y_true.row_step, y_pred.row_step) > 8) else y_pred.rows
     start = output = 0
@@ -44,6 +47,7 @@ def fill(
             weights,
             keys,
             first_key,
+            table.rows // y_pred.columns,
             plan,
             parameter,
             row,
@@ -77,7 +81,7 @@ def finish(table: Array, windows: Array, plan: int, n: int, n_features: int, met
 
 @entry
 def score(
-    y_true: Array, y_pred: Array, weights: Array, metric: int, plan: int, parameter: float, most_rows: int
+    y_true: Unchecked, y_pred: Unchecked, weights: Unchecked, metric: int, plan: int, parameter: float, most_rows: int
 ) -> float:
     """One metric of unchecked arguments, with nothing on the heap. NaN sends the caller down the general path."""
     if not are_paired(y_true, y_pred, weights) or y_true.rows > most_rows:
@@ -90,7 +94,7 @@ def score(
         width += size
         index += 1
     clear(row, width)
-    if not add_rows(y_true, y_pred, weights, None, 0, plan, parameter, row, width, windows, 0, y_true.rows):
+    if not add_rows(y_true, y_pred, weights, None, 0, 1, plan, parameter, row, width, windows, 0, y_true.rows):
         return from_bits(REFUSED)
     n = row[UNWEIGHTED_ROWS] + row[WEIGHTED_ROWS]
     if n == 0:

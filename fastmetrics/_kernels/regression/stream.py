@@ -154,6 +154,18 @@ def _flag_undefined(sink: Sink, index: int, values: FloatPointer, size: int) -> 
 
 
 @kernel
+def _locate_keys(keys: IntPointer, size: int, first_key: int, n_keys: int, width: int, offsets: IntPointer) -> bool:
+    """Write where each key's row starts in the table. False if a key has no row."""
+    outside, i = splat(0), 0
+    while i < size:
+        row = load(keys, i) - first_key
+        outside |= row | (n_keys - 1 - row)
+        store(offsets, i, row * width)
+        i += LANES
+    return not any_lane(outside < 0)
+
+
+@kernel
 def _count_keyed(
     sink: Sink, counter: int, errors: FloatPointer, w: FloatPointer, all_count: bool, size: int, plan: int
 ) -> None:
@@ -169,8 +181,8 @@ def _count_keyed(
 
 @kernel
 def add_rows(
-    y_true: Array, y_pred: Array, weights: Array, keys: Array, first_key: int, plan: int, parameter: float,
-    table: IntPointer, width: int, windows: IntPointer, start: int, stop: int,
+    y_true: Array, y_pred: Array, weights: Array, keys: Array, first_key: int, n_keys: int, plan: int,
+    parameter: float, table: IntPointer, width: int, windows: IntPointer, start: int, stop: int,
 ) -> bool:  # fmt: skip
     """Add the rows to the table's first row, or each to the row of its key. False means bad input."""
     do_not_inline()
@@ -198,10 +210,8 @@ def add_rows(
             largest_error, largest_weight = _subtract(y, p, size, errors, sink.ahead), to_bits(extent(w, size)[0])
 
         if sink.keyed:
-            codes, i = read_ints(keys, start, size, sink.rows), 0
-            while i < size:
-                store(sink.rows, i, (load(codes, i) - first_key) * width)
-                i += LANES
+            if not _locate_keys(read_ints(keys, start, size, sink.rows), size, first_key, n_keys, width, sink.rows):
+                return False
             _count_keyed(sink, counter, errors, w, counted == size, size, plan)
         else:
             table[counter] += counted
