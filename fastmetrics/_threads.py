@@ -1,14 +1,17 @@
-"""Share tasks among Python threads. Kernels release the GIL, and unlike Numba's own pools this survives a fork."""
+"""Share tasks among Python threads. Kernels release the GIL, and unlike Numba's own pools this survives a fork.
+
+Ctrl-C can arrive between any two lines, so the callers wait only on plain locks, and touch only a `SimpleQueue`.
+"""
 
 import contextlib
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from queue import SimpleQueue
+from typing import Generic, TypeVar
 
-from numba import config
+import numba
 
 from ._errors import require_whole
 
@@ -25,36 +28,127 @@ _caller = _Caller()
 _num_threads: int | None = None
 
 
-def _start_pool() -> None:
-    global _pool
-    _pool = ThreadPoolExecutor(_MOST_THREADS, "fastmetrics")  # it starts threads only as they are needed
+def _usable_cores() -> set[int] | None:
+    """None where the system does not say."""
+    return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
 
 
-_pool: ThreadPoolExecutor
-_start_pool()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_start_pool)
+def _count_in(variable: str) -> int | None:
+    outermost = os.environ.get(variable, "").partition(",")[0].strip()  # OpenMP takes a list, for nested loops
+    return min(int(outermost), _MOST_THREADS) if outermost.isdecimal() else None
+
+
+def _default_threads() -> int:
+    threads = _count_in("NUMBA_NUM_THREADS")
+    if not threads:
+        cores = _usable_cores()
+        threads = min(len(cores) if cores else os.cpu_count() or 1, _count_in("OMP_NUM_THREADS") or _MOST_THREADS)
+    try:
+        numba.threading_layer()
+    except ValueError:  # numba.set_num_threads was never called, and asking for its count would start Numba's pool
+        return threads
+    chosen: int = numba.get_num_threads()
+    return min(threads, chosen) if chosen < numba.config.NUMBA_NUM_THREADS else threads
 
 
 def get_num_threads() -> int:
-    """The number of threads that a large call uses: by default `NUMBA_NUM_THREADS`, or else every usable core."""
-    return 1 if _caller.serial else _num_threads or int(config.NUMBA_NUM_THREADS)
+    """The number of threads that a large call would use now.
+
+    Unless `set_num_threads` chose it, that is `NUMBA_NUM_THREADS`, or else the cores that this thread may use, up
+    to `OMP_NUM_THREADS`. `numba.set_num_threads` lowers it.
+    """
+    return 1 if _caller.serial else _num_threads or _default_threads()
 
 
-def set_num_threads(n: int) -> None:
-    """Set the number of threads for the whole process. Results do not depend on it."""
+def set_num_threads(n: int | None) -> None:
+    """Set the number of threads for the whole process, or with None restore the default. Results never change."""
     global _num_threads
-    _num_threads = require_whole("n", n, 1, _MOST_THREADS)
+    _num_threads = None if n is None else require_whole("n", n, 1, _MOST_THREADS)
 
 
 @contextlib.contextmanager
 def serial() -> Iterator[None]:
     """Keep this thread's calls to itself, where something else already fills the cores."""
-    before, _caller.serial = _caller.serial, True
+    before = _caller.serial
     try:
+        _caller.serial = True
         yield
     finally:
         _caller.serial = before
+
+
+class _Pool:
+    """Helper threads, started as they are needed. A caller never relies on one to take up its offer of work."""
+
+    def __init__(self) -> None:
+        self.offers: SimpleQueue[tuple[Callable[[], None], set[int] | None]] = SimpleQueue()
+        self.size = 0
+
+    def offer(self, work: Callable[[], None], helpers: int) -> None:
+        with contextlib.suppress(RuntimeError):  # no thread can start: at a container's limit, or at exit
+            while self.size < helpers:
+                threading.Thread(target=self._serve, name="fastmetrics", daemon=True).start()
+                self.size += 1
+        cores = _usable_cores()
+        for _ in range(min(helpers, self.size)):
+            self.offers.put((work, cores))
+
+    def _serve(self) -> None:
+        own_cores = _usable_cores()
+        while True:
+            work, cores = self.offers.get()
+            if cores and cores != own_cores:
+                with contextlib.suppress(OSError):
+                    os.sched_setaffinity(0, cores)
+                own_cores = cores
+            work()
+            del work  # it holds the caller's arrays
+
+
+_pool = _Pool()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.__init__)  # type: ignore[misc]
+
+
+class _Fold(Generic[Task, State]):
+    """Tasks that any number of threads may work on, each into a state of its own."""
+
+    def __init__(self, tasks: Sequence[Task], start: Callable[[], State], step: Callable[[State, Task], State]) -> None:
+        self.start, self.step = start, step
+        self.waiting = deque(enumerate(tasks))
+        self.at_work: list[threading.Lock] = []
+        self.states: list[State] = []
+        self.errors: dict[int, BaseException] = {}
+
+    def work(self) -> None:
+        busy, was_serial = threading.Lock(), _caller.serial
+        with busy:
+            self.at_work.append(busy)  # before taking a task, so that `finish` waits for every task that was taken
+            try:
+                _caller.serial = True
+                self._take_tasks()
+            finally:
+                _caller.serial = was_serial
+
+    def _take_tasks(self) -> None:
+        own: list[State] = []
+        while True:
+            try:
+                index, task = self.waiting.popleft()
+            except IndexError:
+                break
+            try:
+                own = [self.step(own[0] if own else self.start(), task)]
+            except BaseException as error:
+                self.errors[index] = error
+                self.waiting.clear()
+        self.states.extend(own)
+
+    def finish(self) -> None:
+        self.waiting.clear()  # on Ctrl-C, helpers stop after their current task
+        for busy in self.at_work:
+            with busy:
+                pass
 
 
 def fold(tasks: Sequence[Task], start: Callable[[], State], step: Callable[[State, Task], State]) -> list[State]:
@@ -66,38 +160,15 @@ def fold(tasks: Sequence[Task], start: Callable[[], State], step: Callable[[Stat
             state = step(state, task)
         return [state]
 
-    waiting = deque(range(len(tasks)))
-    states: list[State] = []
-    errors: dict[int, Exception] = {}
-
-    def work() -> None:
-        state = start()
-        with serial():
-            while True:
-                try:
-                    index = waiting.popleft()
-                except IndexError:
-                    break
-                try:
-                    state = step(state, tasks[index])
-                except Exception as error:
-                    errors[index] = error
-                    waiting.clear()
-        states.append(state)
-
-    helpers: list[Future[None]] = []
+    shared = _Fold(tasks, start, step)
     try:
-        with contextlib.suppress(RuntimeError):  # no new thread at interpreter exit: this one does it all
-            helpers.extend(_pool.submit(work) for _ in range(threads - 1))
-        work()
+        _pool.offer(shared.work, threads - 1)
+        shared.work()
     finally:
-        waiting.clear()  # on Ctrl-C, helpers stop after their current task
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
-    if errors:
-        raise errors[min(errors)]
-    return states
+        shared.finish()
+    if shared.errors:
+        raise shared.errors[min(shared.errors)]
+    return shared.states
 
 
 def each(function: Callable[[Task], State], tasks: Sequence[Task]) -> list[State]:

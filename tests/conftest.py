@@ -11,6 +11,5 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def _restore_threads():
-    before = fm.get_num_threads()
     yield
-    fm.set_num_threads(before)
+    fm.set_num_threads(None)
