@@ -1,1 +1,1 @@
-"""All compiled loops. Nothing here imports from the rest of the package."""
+"""All compiled loops. They know nothing of containers, options or reports."""

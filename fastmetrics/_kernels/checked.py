@@ -1,4 +1,8 @@
-"""One metric, or an error: what users' compiled code calls, having no general path to fall back on."""
+"""One metric, or an error: what users' compiled code calls, having no general path to fall back on.
+
+Numba drops an exception in a parallel loop, and leaves whatever the output held. So wherever the GIL is
+released, as it is on all the threads of such a loop, bad input gives NaN.
+"""
 
 import numpy as np
 
@@ -7,7 +11,7 @@ from .exact.terms import extent
 from .lowlevel.arrays import ABSENT, Array
 from .lowlevel.blocks import BLOCK, read_floats
 from .lowlevel.compile import kernel
-from .lowlevel.memory import stack_floats
+from .lowlevel.memory import holds_gil, stack_floats
 from .lowlevel.vectors import smaller, to_bits
 from .regression import entries as values
 from .regression.formulas import NUMBER
@@ -45,17 +49,28 @@ def _check_rows(y_true: Array, y_pred: Array, sample_weight: Array) -> None:
 
 @kernel
 def value_metric(
-    y_true: Array, y_pred: Array, sample_weight: Array, metric: int, plan: int, alpha: float, force_finite: bool
+    y_true: Array,
+    y_pred: Array,
+    sample_weight: Array,
+    metric: int,
+    plan: int,
+    alpha: float,
+    force_finite: bool,
 ) -> float:
-    if not 0 <= alpha <= 1:
-        raise ValueError("alpha must be a number from 0 to 1.")
     value: float = _score_values(
         y_true, y_pred, sample_weight, metric, plan if force_finite else plan | UNFORCED, alpha, _ANY_LENGTH
     )
+    valid_alpha = 0 <= alpha <= 1
+    if valid_alpha & (value == value):
+        return value
+    if not holds_gil():
+        return np.nan
+    if not valid_alpha:
+        raise ValueError("alpha must be a number from 0 to 1.")
     if to_bits(value) == _REFUSED:
         _check_rows(y_true, y_pred, sample_weight)
         raise ValueError("sample_weight must be finite, not negative, and not all zero.")
-    if (value != value) & ((metric == _MSLE) | (metric == _RMSLE)):
+    if (metric == _MSLE) | (metric == _RMSLE):
         raise ValueError(
             "A logarithmic error needs values above -1, and errors that do not underflow. Clip or rescale them."
         )
@@ -73,18 +88,21 @@ def label_metric(
     zero_division: float,
     normalize: bool,
 ) -> float:
-    if not (
+    valid_options = (
         (beta >= 0)
         & ((pos_label == 0) | (pos_label == 1))
         & ((zero_division == 0) | (zero_division == 1) | (zero_division != zero_division))
-    ):
-        raise ValueError("beta must be zero or more, pos_label 0 or 1, and zero_division 0, 1 or NaN.")
-    value: float = _score_labels(
-        y_true, y_pred, sample_weight, metric if normalize else _HITS, beta, int(pos_label), zero_division, _ANY_LENGTH
     )
-    if value < 0:
-        _check_rows(y_true, y_pred, sample_weight)
-        if _score_labels(y_true, y_pred, None, metric, beta, 1, 0.0, _ANY_LENGTH) < 0:
-            raise ValueError("Inside @njit, labels must be 0 or 1, or bools. Apply a threshold to probabilities first.")
-        raise ValueError("sample_weight must be finite, not negative, not all zero, and at most 1e200 in total.")
-    return value
+    value: float = _score_labels(
+        y_true, y_pred, sample_weight, metric if normalize else _HITS, beta, pos_label == 1, zero_division, _ANY_LENGTH
+    )
+    if valid_options and not value < 0:
+        return value
+    if not holds_gil():
+        return np.nan
+    if not valid_options:
+        raise ValueError("beta must be zero or more, pos_label 0 or 1, and zero_division 0, 1 or NaN.")
+    _check_rows(y_true, y_pred, sample_weight)
+    if _score_labels(y_true, y_pred, None, metric, beta, 1, 0.0, _ANY_LENGTH) < 0:
+        raise ValueError("Inside @njit, labels must be 0 or 1, or bools. Apply a threshold to probabilities first.")
+    raise ValueError("sample_weight must be finite, not negative, not all zero, and at most 1e200 in total.")

@@ -52,6 +52,17 @@ def split_float(bits: int) -> tuple[int, int]:
 
 
 @kernel
+def carry(limbs: IntPointer, size: int) -> None:
+    """Free the spare bits of each limb but the last, in place."""
+    i = 1
+    while i < size:
+        carried = (limbs[i - 1] + _HALF) >> LIMB_BITS
+        limbs[i - 1] -= carried << LIMB_BITS
+        limbs[i] += carried
+        i += 1
+
+
+@kernel
 def normalise(limbs: IntPointer, size: int, first: int, digits: IntPointer) -> Number:
     """Carry into `digits`, which may be `limbs` and needs room for two more."""
     do_not_inline()
@@ -60,12 +71,12 @@ def normalise(limbs: IntPointer, size: int, first: int, digits: IntPointer) -> N
         low += LANES
     while low + LANES <= size and not any_lane(load(limbs, size - LANES) != 0):
         size -= LANES
-    carry = written = used = 0
-    while (low + written < size) | (carry != 0):
+    carried = written = used = 0
+    while (low + written < size) | (carried != 0):
         if low + written < size:
-            carry += limbs[low + written]
-        digit = ((carry + _HALF) & _LOW) - _HALF
-        carry = (carry - digit) >> 32
+            carried += limbs[low + written]
+        digit = ((carried + _HALF) & _LOW) - _HALF
+        carried = (carried - digit) >> 32
         digits[written] = digit
         if digit != 0:
             used = written + 1

@@ -3,10 +3,11 @@
 import contextlib
 import gc
 import hashlib
+import pickle
 import typing
 from collections.abc import Callable, Iterator
-from functools import cache, cached_property
-from pathlib import Path
+from importlib import resources
+from importlib.resources.abc import Traversable
 from typing import Any
 
 import numba
@@ -16,6 +17,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import make_concrete_template
 
+from ..._lazy import lazy
 from .vectors import INTS
 
 # fastmath is spelled out: left unset it is inherited from the first caller, and erases exact sums.
@@ -43,22 +45,30 @@ def _numba_type(annotation: Any, scalars: dict[Any, Any]) -> Any:
     )
 
 
-@cache
-def _source_digest() -> str:
-    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
+def _sources(folder: Traversable) -> Iterator[bytes]:
+    for item in sorted(folder.iterdir(), key=lambda item: item.name):
+        if item.name.endswith((".py", ".pyc")):
+            yield item.read_bytes()
+        elif item.name != "__pycache__" and item.is_dir():
+            yield from _sources(item)
+
+
+# Taken at import, so that it describes the code in this process even if the files are replaced while it runs.
+_SOURCE_DIGEST = hashlib.sha256(b"".join(_sources(resources.files(__name__.rsplit(".", 2)[0])))).hexdigest()[:16]
 
 
 @contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Numba makes so many objects as it compiles or loads that collections take a tenth of its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
+def _compiling() -> Iterator[None]:
+    with global_compiler_lock:
+        was_collecting, was_disabled = gc.isenabled(), numba.config.DISABLE_JIT
+        try:
+            gc.disable()  # Numba makes so many objects that collections would take a tenth of its time
+            numba.config.DISABLE_JIT = False  # kernels use raw addresses, so they cannot run as Python
+            yield
+        finally:
+            numba.config.DISABLE_JIT = was_disabled
+            if was_collecting:
+                gc.enable()
 
 
 class _LinkOnlyLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
@@ -94,11 +104,11 @@ class kernel:  # noqa: N801
         *parameters, result = (_numba_type(annotation, scalars) for annotation in self.source.__annotations__.values())
         return result(*parameters)
 
-    @cached_property
+    @lazy
     def signature(self) -> Any:
         return self._signature(_SCALARS)
 
-    @cached_property
+    @lazy
     def _numba_type_(self) -> Any:
         signature, name, target = self.signature, self.source.__name__, cpu_target.target_context
         flags = cpu_target.options.parse_as_flags(compiler.Flags(), {**_OPTIONS, "no_cpython_wrapper": True})
@@ -115,23 +125,33 @@ class kernel:  # noqa: N801
 class entry(kernel):  # noqa: N801
     """A kernel that Python calls too, through `call`. It is cached on disk and releases the GIL."""
 
-    @cached_property
+    @lazy
     def dispatcher(self) -> Any:
         # Numba's cache misses edits to callees in other files, so the name covers every kernel's source.
-        self.source.__qualname__ = f"{self.source.__name__}_{_source_digest()}"
-        dispatcher = numba.jit(self.source, nogil=True, **_OPTIONS)
-        with contextlib.suppress(RuntimeError):  # no folder is writable
-            dispatcher.enable_caching()
-        with global_compiler_lock, _collector_paused():
+        self.source.__qualname__ = f"{self.source.__name__}_{_SOURCE_DIGEST}"
+        with _compiling():
+            if "dispatcher" in vars(self):  # another thread compiled it while this one waited
+                return self.dispatcher
+            try:
+                self.dispatcher = self._compiled(cached=True)
+            except (OSError, RuntimeError):  # no folder is writable, or the disk is full
+                self.dispatcher = self._compiled(cached=False)
+            return self.dispatcher
+
+    def _compiled(self, cached: bool) -> Any:
+        dispatcher = numba.jit(self.source, nogil=True, cache=cached, **_OPTIONS)
+        try:
+            dispatcher.compile(self.signature)
+        except (EOFError, pickle.UnpicklingError):  # a cache file is damaged
+            dispatcher.recompile()  # which forgets the files
             dispatcher.compile(self.signature)
         dispatcher.disable_compile()
         return dispatcher
 
-    @cached_property
+    @lazy
     def call(self) -> Callable[..., Any]:
         """The machine code's own entry point: with one signature there is nothing to dispatch on."""
-        with global_compiler_lock:
-            (compiled,) = self.dispatcher.overloads.values()
+        (compiled,) = self.dispatcher.overloads.values()
         return typing.cast(Callable[..., Any], compiled.entry_point)
 
     @property

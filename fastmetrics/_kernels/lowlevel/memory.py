@@ -67,7 +67,7 @@ def clear(_: Any, pointer: Any, count: Any) -> Any:
 
 
 def emit_call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
-    """Call one of LLVM's own functions."""
+    """Call one of LLVM's or Python's own functions."""
     signature = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
@@ -82,6 +82,14 @@ def prefetch(_: Any, address: Any) -> Any:
         emit_call(builder, "llvm.prefetch.p0", ir.VoidType(), line, for_reading, keep, data)
 
     return types.none(types.int64), build
+
+
+@intrinsic
+def holds_gil(_: Any) -> Any:
+    def build(context: Any, builder: Any, *_: Any) -> Any:
+        return cgutils.is_not_null(builder, emit_call(builder, "PyGILState_Check", ir.IntType(32)))
+
+    return types.boolean(), build
 
 
 @intrinsic

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..exact.limbs import ALL_LIMBS, FIRST_LIMB
+from ..exact.limbs import ALL_LIMBS, CARRY_AFTER_ROWS, FIRST_LIMB, carry
 from ..exact.table import END, FIRST, HEADER, OFFSET, UNWEIGHTED_ROWS, WEIGHTED_ROWS, WINDOW_FIELDS
 from ..lowlevel.arrays import ABSENT, Array, Unchecked, column_of
 from ..lowlevel.blocks import are_paired
@@ -94,8 +94,15 @@ def score(
         width += size
         index += 1
     clear(row, width)
-    if not add_rows(y_true, y_pred, weights, None, 0, 1, plan, parameter, row, width, windows, 0, y_true.rows):
-        return from_bits(REFUSED)
+    start = 0
+    while start < y_true.rows:
+        stop, offset = smaller(start + CARRY_AFTER_ROWS, y_true.rows), HEADER
+        while (start > 0) & (offset < width):
+            carry(advance(row, offset), ALL_LIMBS)
+            offset += ALL_LIMBS
+        if not add_rows(y_true, y_pred, weights, None, 0, 1, plan, parameter, row, width, windows, start, stop):
+            return from_bits(REFUSED)
+        start = stop
     n = row[UNWEIGHTED_ROWS] + row[WEIGHTED_ROWS]
     if n == 0:
         return from_bits(REFUSED)

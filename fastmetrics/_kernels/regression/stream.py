@@ -44,6 +44,7 @@ from .sums import (
     MOMENTS,
     OMIT_MISSING,
     RATIO,
+    SKLEARN_RULES,
     TRACK_LARGEST,
     WEIGHT,
     WEIGHT_SUM,
@@ -84,11 +85,12 @@ def _largest_positive(w: FloatPointer, size: int) -> int:
 
 @kernel
 def _screen(
-    y: FloatPointer, p: FloatPointer, w: FloatPointer, weighted: bool, size: int, omit: bool, out: FloatPointer
+    y: FloatPointer, p: FloatPointer, w: FloatPointer, weighted: bool, size: int, plan: int, out: FloatPointer
 ) -> int:
     """Copy the block with zeros in the rows that do not count. Return how many do, or -1 for bad input."""
     do_not_inline()
     counted = bad = splat(0)
+    missing_is_bad, weightless_is_checked = int(plan & OMIT_MISSING == 0), int(plan & SKLEARN_RULES != 0)
     i = 0
     while i < size:
         actual, predicted = load(y, i), load(p, i)
@@ -96,7 +98,7 @@ def _screen(
         present = (actual == actual) & (predicted == predicted) & (weight == weight)
         infinity = from_bits(INFINITE)
         invalid = (abs(actual) == infinity) | (abs(predicted) == infinity) | (weight == infinity) | (weight < 0.0)
-        bad |= where(invalid, 1, where(present, 0, 1 - omit))
+        bad |= where(invalid, 1, where(present, 0, missing_is_bad)) & where(weight == 0.0, weightless_is_checked, 1)
         keep = present & (weight > 0.0)
         counted += where(keep, 1, 0)
         store(out, _Y + i, where(keep, actual, 0.0))
@@ -203,7 +205,7 @@ def add_rows(
         largest_error = _subtract(y, p, size, errors, sink.ahead)
         largest_weight = _largest_positive(w, size) if weighted else 0
         if larger(largest_error, largest_weight) >= INFINITE:
-            counted = _screen(y, p, w, weighted, size, plan & OMIT_MISSING != 0, buffers)
+            counted = _screen(y, p, w, weighted, size, plan, buffers)
             if counted < 0:
                 return False
             y, p, w = advance(buffers, _Y), advance(buffers, _P), advance(buffers, _W)
