@@ -1,28 +1,39 @@
-"""What every accumulator does alike: merge, add, reset and pickle."""
+"""What every accumulator does alike: change all at once or not at all, merge, add, reset and pickle."""
 
 import abc
 import copy
-import threading
+from collections.abc import Callable
 from typing import Any, Generic, Self, TypeVar
 
+from . import _forks
+from ._inputs.headings import UNNAMED, Headings, axis_order, column_order
+
 State = TypeVar("State")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+MOST_ROWS = 2**60  # so that sums of a few counts stay within int64
 
 
 class Accumulator(abc.ABC, Generic[State]):
-    """A subclass keeps all its data in `_state`, and changes it only under `_lock`, all at once or not at all."""
+    """`_held` is the state, and the names of its outputs. Only `_change` replaces it."""
 
     def __init__(self, options: dict[str, Any]) -> None:
         self._options = options
-        self._lock = threading.Lock()
-        self._state = self._empty()
+        self._lock = _forks.new_lock()
+        self._held: tuple[State, Headings] = self._empty(), UNNAMED
 
     @abc.abstractmethod
     def _empty(self) -> State: ...
 
     @abc.abstractmethod
     def _combined(self, ours: State, theirs: State) -> State:
-        """The sum of two states, which may use up both unless it raises."""
+        """The sum of two states. It may use up `theirs`, and leaves `ours` as it is."""
+
+    @abc.abstractmethod
+    def _reordered(self, state: State, order: list[int]) -> State:
+        """The state whose output i is this one's output `order[i]`."""
+
+    @abc.abstractmethod
+    def _rows_in(self, state: State) -> int: ...
 
     @abc.abstractmethod
     def _export(self, state: State) -> Any:
@@ -31,14 +42,30 @@ class Accumulator(abc.ABC, Generic[State]):
     @abc.abstractmethod
     def _restore(self, exported: Any) -> State: ...
 
-    def _snapshot(self) -> State:
-        with self._lock:
-            return copy.copy(self._state)
+    def _settle(self, state: State, failed: bool) -> None:
+        """Keep or undo what a change did to the state in place. Most states never change in place."""
 
-    def merge(self, other: Self) -> Self:
-        """Add the rows that `other` has seen, in place."""
-        if type(other) is not type(self):
-            raise TypeError(f"Only a {type(self).__name__} can be merged into one, not {type(other).__name__}.")
+    def _change(self, changed: Callable[[State, Headings], tuple[State, Headings]]) -> Self:
+        """If this raises, on Ctrl-C too, the accumulator is as it was."""
+        with _forks.turnstile:
+            pass
+        with self._lock:
+            before = self._held
+            try:
+                self._held = changed(*before)
+                self._settle(self._held[0], failed=False)
+            except BaseException:
+                self._held = before
+                self._settle(before[0], failed=True)
+                raise
+        return self
+
+    def _snapshot(self) -> tuple[State, Headings]:
+        with self._lock:
+            state, headings = self._held
+            return copy.copy(state), headings
+
+    def _require_same_options(self, other: Self) -> None:
         for option in self._options.keys() | other._options.keys():
             ours, theirs = self._options.get(option), other._options.get(option)
             if option == "metrics":
@@ -47,15 +74,30 @@ class Accumulator(abc.ABC, Generic[State]):
                 raise ValueError(
                     f"Cannot merge accumulators with different options: {option} is {ours!r} and {theirs!r}."
                 )
-        theirs = other._snapshot()
-        with self._lock:
-            self._state = self._combined(self._state, theirs)
-        return self
+
+    def merge(self, other: Self) -> Self:
+        """Add the rows that `other` has seen, in place. If this raises, nothing was added."""
+        if type(other) is not type(self):
+            raise TypeError(f"Only a {type(self).__name__} can be merged into one, not {type(other).__name__}.")
+        self._require_same_options(other)
+        theirs, their_headings = other._snapshot()
+
+        def merged(ours: State, headings: Headings) -> tuple[State, Headings]:
+            if self._rows_in(ours) + self._rows_in(theirs) > MOST_ROWS:
+                raise ValueError("An accumulator counts at most 2**60 rows. Was one added to itself again and again?")
+            if axis_order(headings, their_headings, "the two accumulators") is not None:
+                raise ValueError(
+                    "The two accumulators had their named axes in different orders. Transpose one's input."
+                )
+            order = column_order(headings, their_headings, "the two accumulators")
+            matched = theirs if order is None else self._reordered(theirs, order)
+            return self._combined(ours, matched), headings.or_else(their_headings)
+
+        return self._change(merged)
 
     def reset(self) -> None:
         """Forget all rows, and keep the options."""
-        with self._lock:
-            self._state = self._empty()
+        self._change(lambda *_: (self._empty(), UNNAMED))
 
     def __add__(self, other: Self) -> Self:
         return type(self)(**self._options).merge(self).merge(other)
@@ -65,16 +107,23 @@ class Accumulator(abc.ABC, Generic[State]):
         return type(self)(**self._options).merge(self) if zero == 0 else NotImplemented
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"format": FORMAT_VERSION, "options": self._options, "state": self._export(self._snapshot())}
+        state, headings = self._snapshot()
+        return {
+            "format": FORMAT_VERSION,
+            "options": self._options,
+            "state": self._export(state),
+            "headings": [*headings],
+        }
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
-        if stored["format"] != FORMAT_VERSION:
+        """Format 2 only adds fields to format 1, so each is read with a default."""
+        if stored["format"] > FORMAT_VERSION:
             raise ValueError(
                 f"This accumulator was stored in format version {stored['format']}, and this release of fastmetrics "
-                f"reads version {FORMAT_VERSION}. Open it with a newer release."
+                f"reads up to version {FORMAT_VERSION}. Open it with a newer release."
             )
         type(self).__init__(self, **stored["options"])
-        self._state = self._restore(stored["state"])
+        self._held = self._restore(stored["state"]), Headings(*stored.get("headings", UNNAMED))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in self._options.items())})"

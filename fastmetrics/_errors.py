@@ -13,10 +13,18 @@ from typing import Any
 import numpy as np
 
 _PACKAGE = str(Path(__file__).parent)
+_JOINERS = "\u200c\u200d"  # invisible, but part of ordinary Persian words and of emoji
 
 
 class UndefinedMetricWarning(UserWarning):
     """The data leave a metric undefined."""
+
+
+def printable(text: str) -> str:
+    """Users' text with control characters spelled out, so that they act on no terminal and break no SVG."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c in _JOINERS else c.encode("unicode_escape").decode() for c in text)
 
 
 def warn(message: str, category: type[Warning] = UndefinedMetricWarning) -> None:
@@ -25,7 +33,7 @@ def warn(message: str, category: type[Warning] = UndefinedMetricWarning) -> None
     level = 1
     while frame and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, category, stacklevel=level)
+    warnings.warn(printable(message), category, stacklevel=level)
 
 
 def unknown_name(kind: str, name: Any, known: Collection[str]) -> str:

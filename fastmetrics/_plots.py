@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import import_extra
+from ._errors import import_extra, printable
 from ._inputs.arguments import value_rows
 
 _MOST_TICKS, _MOST_ANNOTATED, _LONGEST_LABEL = 60, 16, 28
 _MOST_DOTS, _MOST_POINTS, _BINS = 5000, 2000, 200
+_NARROWEST, _SMALLEST_DRAWN, _LARGEST_DRAWN = 1e-12, 1e-280, 1e300  # what Matplotlib's axes can resolve
 
 
 def _axes(ax: Any, size: tuple[float, float]) -> Any:
@@ -22,7 +23,7 @@ def _axes(ax: Any, size: tuple[float, float]) -> Any:
 
 def _shortened(label: Any) -> str:
     """Cut from the middle, since long labels often differ only at one end."""
-    text, half = " ".join(str(label).split()), _LONGEST_LABEL // 2
+    text, half = printable(" ".join(str(label).split())), _LONGEST_LABEL // 2
     return text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}"
 
 
@@ -112,7 +113,10 @@ def plot_predictions(y_true: Any, y_pred: Any, *, ax: Any = None) -> Any:
         raise ValueError(f"y_true has {y.shape[1]} outputs. Plot one column at a time.")
     ax = _axes(ax, (6.2, 5.2))
     low, high = float(min(y.min(), p.min())), float(max(y.max(), p.max()))
-    margin = (high - low) * 0.02 or abs(low) * 0.02 or 1.0
+    largest = max(abs(low), abs(high))
+    if largest > _LARGEST_DRAWN:
+        raise ValueError(f"Values beyond {_LARGEST_DRAWN:g} cannot be drawn. Rescale them.")
+    margin = max((high - low) * 0.02 or largest * 0.02, largest * _NARROWEST, _SMALLEST_DRAWN) if largest else 1.0
     low, high = low - margin, high + margin
     if len(y) <= _MOST_DOTS:
         ax.scatter(p, y, s=12, alpha=0.5, linewidths=0)

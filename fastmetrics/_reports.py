@@ -10,13 +10,15 @@ from ._classification.options import check_zero_division
 from ._classification.options import parse_options as classification_options
 from ._classification.report import ClassificationReport
 from ._inputs.arguments import score_rows
+from ._inputs.headings import UNNAMED
 from ._inputs.labels import as_label
+from ._inputs.matching import matched_chunk
 from ._inputs.rows import omits_missing
 from ._regression.accumulator import RegressionAccumulator
 from ._regression.report import RegressionReport
 from ._regression.request import parse_options as regression_options
 from ._scores.ranking import Ranking
-from ._scores.thresholds import ThresholdReport, positive_rows, weighty_rows
+from ._scores.thresholds import ThresholdReport, positive_rows
 
 
 def regression(
@@ -34,7 +36,8 @@ def regression(
     Parameters
     ----------
     y_true, y_pred : array-like of shape (n,) or (n, outputs)
-        Actual and predicted values, paired by position. Dask collections are reduced on the active scheduler.
+        Actual and predicted values. Rows pair by position, and named columns by name.
+        Dask collections are reduced on the active scheduler.
     sample_weight : array-like of shape (n,), optional
         Weights of zero or more. A row of weight 0 counts as absent.
     metrics : names, optional
@@ -58,7 +61,8 @@ def regression(
         )
         return _dask.accumulate(empty, y_true, y_pred, sample_weight).compute()
     request = regression_options(metrics, n_features, zero_actual, nan_policy)
-    return RegressionReport(request, request.add_arguments(None, y_true, y_pred, sample_weight))
+    y_true, y_pred, headings = matched_chunk(UNNAMED, y_true, y_pred)
+    return RegressionReport(request, request.add_arguments(None, y_true, y_pred, sample_weight), headings)
 
 
 def classification(
@@ -71,6 +75,7 @@ def classification(
     ignore_label: Any = None,
     zero_division: float | str = "warn",
     nan_policy: str = "raise",
+    multilabel: bool | None = None,
 ) -> ClassificationReport:
     """The confusion matrix and every score derived from it, from one pass over the data.
 
@@ -90,6 +95,9 @@ def classification(
         What a score of 0/0 gives. "warn" gives 0, and warns when the score is read.
     nan_policy : {"raise", "omit"}
         Whether a missing value is an error, or drops its row.
+    multilabel : bool, optional
+        Whether two-dimensional input has a column of 0 and 1 for each class, or is a mask whose every element is a
+        row. It is needed where such input holds only 0 and 1.
 
     Examples
     --------
@@ -97,7 +105,7 @@ def classification(
     >>> c.matrix.tolist(), c.recall, c.macro.recall
     ([[2, 0], [1, 1]], 0.5, 0.75)
     """
-    options = classification_options(labels, pos_label, ignore_label, zero_division, nan_policy)
+    options = classification_options(labels, pos_label, ignore_label, zero_division, nan_policy, multilabel)
     if _dask.holds_any(y_true, y_pred, sample_weight):
         return _dask.accumulate(
             ClassificationAccumulator(**options.as_keywords()), y_true, y_pred, sample_weight
@@ -134,7 +142,7 @@ def thresholds(
     """
     check_zero_division(zero_division)
     rows = score_rows(y_true, y_score, sample_weight)
-    actual, scores, weights = weighty_rows(rows, omits_missing(nan_policy))
+    actual, scores, weights = rows.whole(omits_missing(nan_policy))
     if scores.values.ndim > 1:
         raise ValueError(
             f"y_score has shape {scores.values.shape}. Pass the positive class's column, such as y_score[:, 1]."

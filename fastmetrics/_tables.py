@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
+from ._errors import printable
+
 Table = Sequence[Sequence[Any]]  # the first row holds headings, and the first column names
 MOST_ROWS = 60
 
@@ -46,11 +48,11 @@ class Tabular:
 
     def __repr__(self) -> str:
         tables, notes = self._layout()
-        return "\n\n".join([*map(_as_text, tables), *filter(None, ["\n".join(notes)])])
+        return "\n\n".join([*map(_as_text, tables), *filter(None, ["\n".join(map(printable, notes))])])
 
     def _repr_html_(self) -> str:
         tables, notes = self._layout()
-        return "".join([*map(_as_html, tables), *(f"<p>{html.escape(note)}</p>" for note in notes)])
+        return "".join([*map(_as_html, tables), *(f"<p>{html.escape(printable(note))}</p>" for note in notes)])
 
 
 class ByName:

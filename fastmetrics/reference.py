@@ -165,6 +165,47 @@ def _mean(values: list[float], weights: list[float] | None = None) -> float:
     return math.fsum(value for value, _ in pairs) / len(pairs) if pairs else _NAN
 
 
+def _of_classes(
+    shown: list[list[Fraction]], positive: list[Fraction] | None, fill: float, number: type[int] | type[float]
+) -> dict[str, Any]:
+    """From the tp, fp, fn and tn of each class that is shown, and of the positive one."""
+    result: dict[str, Any] = {}
+    if positive is not None:
+        result |= _ratios(positive, fill)
+        result |= zip(
+            ("tp", "fp", "fn", "tn", "support"), map(number, [*positive, positive[0] + positive[2]]), strict=True
+        )
+    occurring = [counts for counts in shown if any(counts[:3])]
+    per_class, support = [_ratios(one, fill) for one in occurring], [float(one[0] + one[2]) for one in occurring]
+    for name, pooled in _ratios([sum((one[i] for one in occurring), Fraction()) for i in range(4)], fill).items():
+        values = [one[name] for one in per_class]
+        result |= {f"{name}_macro": _mean(values), f"{name}_micro": pooled, f"{name}_weighted": _mean(values, support)}
+    return result
+
+
+def _multilabel(
+    y_true: Any,
+    y_pred: Any,
+    sample_weight: Any,
+    labels: Any,
+    pos_label: Any,
+    fill: float,
+    number: type[int] | type[float],
+) -> dict[str, Any]:
+    y, p = np.asarray(y_true, np.float64), np.asarray(y_pred, np.float64)
+    w = _weights(sample_weight, len(y))
+    kept = (w > 0) & ~np.isnan(y + p).any(axis=1)
+    y, p, w = y[kept] == 1, p[kept] == 1, w[kept]
+
+    def weight(rows: NDArray[np.bool_]) -> Fraction:
+        return sum(map(Fraction, w[rows].tolist()), Fraction())
+
+    counts = [[weight(a & b), weight(~a & b), weight(a & ~b), weight(~a & ~b)] for a, b in zip(y.T, p.T, strict=True)]
+    shown = counts if labels is None else [counts[column] for column in labels]
+    overall = {"n": len(y), "accuracy": float(weight((y == p).all(axis=1))) / float(weight(w > 0))}
+    return overall | _of_classes(shown, None if pos_label is None else counts[pos_label], fill, number)
+
+
 def classification(
     y_true: Any,
     y_pred: Any,
@@ -175,8 +216,12 @@ def classification(
     ignore_label: Any = None,
     zero_division: Any = "warn",
     nan_policy: str = "raise",
+    multilabel: bool | None = None,
 ) -> dict[str, Any]:
     """What `fm.classification(...).to_dict()` gives."""
+    fill, number = 0.0 if zero_division == "warn" else float(zero_division), int if sample_weight is None else float
+    if multilabel:
+        return _multilabel(y_true, y_pred, sample_weight, labels, pos_label, fill, number)
     y, p = (np.asarray(side, object).ravel().tolist() for side in (y_true, y_pred))
     rows = [
         row
@@ -190,7 +235,7 @@ def classification(
         actual[a] += Fraction(weight)
         predicted[b] += Fraction(weight)
         hits[a] += Fraction(weight) * (a == b)
-    classes, fill = sorted({*actual, *predicted}), 0.0 if zero_division == "warn" else float(zero_division)
+    classes = sorted({*actual, *predicted})
     shown = [label for label in (classes if labels is None else labels) if label != ignore_label]
     total, correct = sum(actual.values(), Fraction()), sum(hits.values(), Fraction())
 
@@ -198,13 +243,14 @@ def classification(
         tp = hits[label]
         return [tp, predicted[label] - tp, actual[label] - tp, total - predicted[label] - actual[label] + tp]
 
+    recalls = [_ratios(counts(label), _NAN)["recall"] for label in shown]
     by_chance = sum(actual[label] * predicted[label] for label in classes)
     covariance = correct * total - by_chance
     spreads = [total**2 - sum(side[label] ** 2 for label in classes) for side in (actual, predicted)]
     result: dict[str, Any] = {
         "n": len(rows),
         "accuracy": float(correct) / float(total),
-        "balanced_accuracy": _mean([_ratios(counts(label), _NAN)["recall"] for label in shown]),
+        "balanced_accuracy": _mean(recalls) if sum(map(bool, actual.values())) > 1 else _NAN,
         "mcc": math.copysign(
             math.sqrt(math.prod(float(covariance / spread) for spread in spreads)), -1 if covariance < 0 else 1
         )
@@ -212,19 +258,9 @@ def classification(
         else fill,
         "kappa": float(covariance / (total**2 - by_chance)) if total**2 != by_chance else fill,
     }
-    if pos_label is not None or set(shown) <= {0, 1} or set(shown) <= {-1, 1}:
-        positive = counts(1 if pos_label is None else pos_label)
-        number = int if sample_weight is None else float
-        result |= _ratios(positive, fill)
-        result |= zip(
-            ("tp", "fp", "fn", "tn", "support"), map(number, [*positive, positive[0] + positive[2]]), strict=True
-        )
-    occurring = [counts(label) for label in shown if any(counts(label)[:3])]
-    per_class, support = [_ratios(one, fill) for one in occurring], [float(one[0] + one[2]) for one in occurring]
-    for name, pooled in _ratios([sum(column, Fraction()) for column in zip(*occurring, strict=True)], fill).items():
-        values = [one[name] for one in per_class]
-        result |= {f"{name}_macro": _mean(values), f"{name}_micro": pooled, f"{name}_weighted": _mean(values, support)}
-    return result
+    has_positive = pos_label is not None or set(shown) <= {0, 1} or set(shown) <= {-1, 1}
+    positive = counts(1 if pos_label is None else pos_label) if has_positive else None
+    return result | _of_classes(list(map(counts, shown)), positive, fill, number)
 
 
 def _scored(y_true: Any, y_score: Any, pos_label: Any, sample_weight: Any) -> tuple[Any, Any, Any]:

@@ -18,7 +18,7 @@ GOOD = [0, 1, 1]
         (GOOD, GOOD, [1, 1], "sample_weight must have the same length"),
         ([], [], None, "no rows"),
         ([0, np.nan, 1], GOOD, None, "y_true contains NaN.* row 1"),
-        (GOOD, [0, 1, np.nan], [1, 1, 0], "contains NaN.* row 2"),
+        (GOOD, [0, 1, np.nan], [1, 0, 1], "contains NaN.* row 2"),
         (GOOD, [0, -np.inf, 1], None, "infinity.* row 1"),
         (GOOD, GOOD, [1, -1, 1], "negative weight.* row 1"),
         (GOOD, GOOD, [1, 1, np.inf], "sample_weight contains infinity"),

@@ -299,7 +299,8 @@ def test_whole_numbers_beyond_float64_stay_apart():
 def test_masks_and_gaps_survive_inside_sequences():
     row = np.ma.array([1, -9999], mask=[0, 1])
     for nested in ([row, row], [[row], [row]]):
-        assert fm.classification(nested, np.ones(np.shape(nested)), nan_policy="omit").matrix.tolist() == [[2]]
+        report = fm.classification(nested, np.ones(np.shape(nested)), nan_policy="omit", multilabel=False)
+        assert report.matrix.tolist() == [[2]]
     assert fm.classification(collections.deque(["a", np.nan]), ["a", "b"], nan_policy="omit").n == 1
 
 

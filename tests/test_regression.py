@@ -24,7 +24,10 @@ def test_equals_the_reference_in_any_chunks_and_order(kind, seed, n, weights, ze
     expected = reference.regression(y, p, sample_weight=w, **options)
     report = fm.regression(y, p, sample_weight=w, **options)
     assert_same(report.to_dict(), expected)
-    assert report.undefined.keys() == {name for name, value in expected.items() if not math.isfinite(value)}
+    conventions = {"r2", "adjusted_r2", "explained_variance"} if expected["ss_tot"] == 0 else set()
+    assert (
+        report.undefined.keys() == {name for name, value in expected.items() if not math.isfinite(value)} | conventions
+    )
 
     streamed, parts = fm.RegressionAccumulator(**options), []
     for rows in random_chunks(rng, n):
@@ -156,6 +159,9 @@ def test_centred_sums_round_ties_to_even(values):
         ([0, 0], [1, 1], {}, "wape", "every y_true is 0"),
         ([1, 2], [-1, 1], {}, "rmsle", "-1 or less"),
         ([1], [2], {}, "r2", "two rows"),
+        ([0, 0, 0], [5, 9, 7], {}, "r2", "constant"),
+        ([0, 0, 0], [5, 5, 5], {}, "explained_variance", "constant"),
+        ([0, 0, 0], [5, 9, 7], {"n_features": 1}, "adjusted_r2", "constant"),
         ([1, 2], [2, 1], {"n_features": 1}, "adjusted_r2", "n_features"),
         ([1e200, 1], [0, 0], {}, "mse", "rescale"),
     ],

@@ -107,7 +107,7 @@ def compare(name, arguments, options, may_warn=False):
 def draw_options(rng, name, choices, n, labels):
     options = {}
     for option, values in choices.items():
-        if rng.random() < 0.6 or option == "beta":
+        if rng.random() < 0.6 or option == "beta" or (option, name) == ("average", "precision_recall_fscore_support"):
             if values == "labels":
                 absent = ["z" if isinstance(labels[0], str) else 7] * (rng.random() < 0.3 and labels[0] is not False)
                 options[option] = [*rng.permutation(labels)[: rng.integers(1, len(labels) + 1)].tolist(), *absent]
@@ -131,7 +131,15 @@ def test_every_name_is_tested_and_has_the_same_signature():
             [(p.name, p.kind, repr(p.default)) for p in inspect.signature(getattr(module, name)).parameters.values()]
             for module in (fm, sk)
         )
+        if name == "precision_recall_fscore_support":  # scikit-learn 1.9, the last for Python 3.11, has None
+            theirs = [(name, kind, "'warn'" if name == "average" else default) for name, kind, default in theirs]
         assert ours == theirs
+
+
+def test_the_default_average_is_none_with_notice_of_its_change():
+    with pytest.warns(FutureWarning, match="binary"):
+        found = fm.precision_recall_fscore_support([0, 1, 1], [0, 1, 0])
+    assert_close(found, sk.precision_recall_fscore_support([0, 1, 1], [0, 1, 0], average=None))
 
 
 @pytest.mark.parametrize("name", REGRESSION)

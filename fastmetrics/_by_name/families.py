@@ -8,21 +8,22 @@ from numpy.typing import NDArray
 
 from .._classification.counter import Counter, distinct_labels
 from .._classification.formulas import mean
+from .._classification.multilabel import read_labels
 from .._classification.options import check_pos_label, positive_label
 from .._classification.options import parse_options as label_options
-from .._classification.scores import Scores, Tally
-from .._errors import InvalidParameterError, unknown_name
-from .._inputs.arguments import label_rows, score_rows, value_rows
+from .._classification.scores import ONE_CLASS, Scores, Tally
+from .._errors import InvalidParameterError, require, unknown_name
+from .._inputs.arguments import indicator_rows, score_rows, value_rows
 from .._inputs.column import Piece
+from .._inputs.faults import NUMBERS
 from .._inputs.labels import find
 from .._inputs.rows import Rows, no_rows
 from .._metrics import LABEL, SCORE, VALUE, metric_named
 from .._regression.causes import RESCALE, first_cause
 from .._regression.request import metric_names
 from .._regression.request import parse_options as value_options
-from .._scores.probabilities import Loss, class_places, require_columns, require_known
+from .._scores.probabilities import Loss, by_class, class_places, require_known, scored_classes
 from .._scores.ranking import AREAS, Ranking, rows_with
-from .._scores.thresholds import ONE_CLASS, weighty_rows
 
 
 class Outcome(NamedTuple):
@@ -67,13 +68,18 @@ class LabelMetrics(_OfClasses):
         "ignore_label": None,
         "zero_division": "warn",
         "nan_policy": "raise",
+        "multilabel": None,
     }
-    rows = staticmethod(label_rows)
+
+    def rows(self, y_true: Any, y_pred: Any, sample_weight: Any) -> Rows:
+        rows, form = read_labels(y_true, y_pred, sample_weight, self.options.multilabel)
+        form.require_clear()
+        return rows
 
     def evaluate(self, rows: Rows) -> dict[str, Outcome]:
         counter = Counter(self.options.counting(with_matrix=False)).add(rows)
         scores = Scores(Tally.of(counter), self.options).checked()
-        return {name: Outcome(*scores.plain(scores.named(name))) for name in self.names}
+        return {name: Outcome(*scores.plain(name, scores.named(name))) for name in self.names}
 
 
 class Target(NamedTuple):
@@ -86,9 +92,14 @@ class Target(NamedTuple):
         """For several classes, the mean of each against the rest."""
         if self.classes is None:
             return getattr(Ranking(rows_with(actual, self.positive), scores, weights), name)()
-        places = class_places(actual, self.classes)
-        columns = range(len(self.classes)) if len(self.classes) > 2 else [find(self.classes, self.positive)]
-        areas = np.array([getattr(Ranking(places == column, scores[:, column], weights), name)() for column in columns])
+        places = None if actual.values.ndim > 1 else class_places(actual, self.classes)
+
+        def of_column(column: Any) -> float:
+            is_positive = actual.values[:, column] != 0 if places is None else places == column
+            return getattr(Ranking(is_positive, scores[:, column], weights), name)()
+
+        columns = range(len(self.classes)) if self.positive is None else [find(self.classes, self.positive)]
+        areas = np.array(list(map(of_column, columns)))
         return math.nan if np.isnan(areas).any() else float(mean(areas))
 
     def loss(self, name: str) -> tuple[Loss, float]:
@@ -98,40 +109,58 @@ class Target(NamedTuple):
 
 
 class ScoreMetrics(_OfClasses):
-    defaults: ClassVar = {"labels": None, "pos_label": None, "nan_policy": "raise"}
+    defaults: ClassVar = {"labels": None, "pos_label": None, "nan_policy": "raise", "multilabel": None}
 
-    @staticmethod
-    def rows(y_true: Any, y_pred: Any, sample_weight: Any) -> Rows:
-        return score_rows(y_true, y_pred, sample_weight, "y_pred")
+    def rows(self, y_true: Any, y_pred: Any, sample_weight: Any) -> Rows:
+        if not self.options.multilabel:
+            return score_rows(y_true, y_pred, sample_weight, "y_pred")
+        if losses := [name for name in self.names if name not in AREAS]:
+            raise ValueError(f"{losses[0]} needs one label for each row. For multilabel rows, flatten both arguments.")
+        return indicator_rows(y_true, y_pred, sample_weight, predicted_role=NUMBERS)
 
     def found_labels(self, rows: Rows) -> NDArray[Any]:
-        """The actual labels of the rows that count."""
+        """The actual labels of the rows that count, or the numbers of the columns of indicators."""
+        if self.options.multilabel:
+            return np.arange(rows.width if rows.n else 0)
         return distinct_labels(rows.actual, self.omit_missing, rows.columns[2])
 
-    def target(self, found: NDArray[Any], rows: Rows | None) -> Target:
+    def _classes(self, found: NDArray[Any]) -> NDArray[Any]:
         classes = found if self.options.labels is None else self.options.labels
         if not len(classes):
             raise no_rows()
         if self.options.labels is not None:
             require_known(found, classes)
         check_pos_label(self.options.pos_label, classes)
-        if rows is None or len(rows.predicted.shape) == 1:
-            return Target(positive_label(self.options.pos_label, classes))
-        require_columns(rows, classes)
-        if len(classes) > 2 and self.options.pos_label is not None:
+        return classes
+
+    def single_target(self, found: NDArray[Any]) -> Target:
+        """For one column of scores."""
+        return Target(positive_label(self.options.pos_label, self._classes(found)))
+
+    def target(self, found: NDArray[Any], rows: Rows) -> tuple[Target, Rows]:
+        """What the scores are of, and the rows with any columns of scores in the order of the classes."""
+        if len(rows.predicted.shape) == 1:
+            return self.single_target(found), rows
+        pos_label = self.options.pos_label
+        if self.options.multilabel:
+            require(self.options.labels is None, "labels", self.options.labels, "None for areas of multilabel rows")
+            return Target(pos_label, self._classes(found)), rows
+        classes = self._classes(scored_classes(found, rows))
+        rows = by_class(rows, classes)
+        if len(classes) > 2 and pos_label is not None:
             raise ValueError("With pos_label, pass only that class's column of scores. Without it, all classes count.")
         needs_positive = len(classes) == 2 and any(name in AREAS for name in self.names)
-        return Target(positive_label(self.options.pos_label, classes) if needs_positive else None, classes)
+        return Target(positive_label(pos_label, classes) if needs_positive else None, classes), rows
 
     def evaluate(self, rows: Rows) -> dict[str, Outcome]:
-        target = self.target(self.found_labels(rows), rows)
+        target, rows = self.target(self.found_labels(rows), rows)
         outcomes = {}
         for name in self.names:
             if name in AREAS:
-                actual, scores, weights = weighty_rows(rows, self.omit_missing)
+                actual, scores, weights = rows.whole(self.omit_missing)
                 value = target.area(name, actual, scores.values, weights and weights.values)
                 outcomes[name] = (
-                    Outcome(value, ONE_CLASS if target.classes is None else "a class is absent from y_true")
+                    Outcome(value, ONE_CLASS if target.classes is None else "a class is in no row of y_true, or in all")
                     if value != value
                     else Outcome(value)
                 )

@@ -6,8 +6,9 @@ import numpy as np
 
 from .._classification.scores import ABSENT_CLASS, DIVIDED_BY_ZERO
 from .._errors import warn
-from .._inputs.rows import Rows, Span, missing_rows
-from .._regression.causes import ALL_ZERO, RESCALE, ZERO_ACTUAL
+from .._inputs.faults import missing_rows
+from .._inputs.rows import Rows, Span
+from .._regression.causes import ALL_ZERO, CONSTANT, RESCALE, ZERO_ACTUAL
 from .families import Family, Outcome, ValueMetrics
 
 _PERCENTAGES = ("mape", "mape_percent", "rmspe")
@@ -37,8 +38,8 @@ def check_actuals(family: Family, rows: Rows) -> None:
 def check_predictions(family: Family, rows: Rows) -> None:
     """Refuse missing predictions under nan_policy="omit" too: a model could win by skipping the hard rows."""
     for span in rows.spans(1.0) if family.omit_missing else ():
-        y, p = rows.read(span)[:2]
-        skipped = missing_rows(p) & ~missing_rows(y)
+        y, p, w = rows.read(span)[:3]
+        skipped = missing_rows(p) & ~missing_rows(y) & (w is None or w.values > 0)
         if skipped.any():
             raise ValueError(
                 f"{rows.predicted.name} has a missing value (NaN) in row {span[0] + int(skipped.argmax())}. Models are "
@@ -51,6 +52,8 @@ def rankable(metric: str, outcome: Outcome) -> Any:
     value, cause = outcome
     if cause is DIVIDED_BY_ZERO and metric in _NEEDS_ACTUAL:
         raise _refusal(metric, f"y_true has no {_NEEDS_ACTUAL[metric]} rows")
+    if cause is not None and cause.startswith(CONSTANT):
+        raise _refusal(metric, "y_true is constant, so there is no variance to explain")
     overflowed = cause is not None and cause.startswith(RESCALE)  # an infinite error rightly loses
     if np.isnan(value).any() or (np.isinf(value).any() and not overflowed):
         raise _refusal(metric, cause or f"it is 0/0, or {ABSENT_CLASS}")

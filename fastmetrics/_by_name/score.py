@@ -11,11 +11,14 @@ from numpy.typing import NDArray
 from .._classification.formulas import RATIOS
 from .._classification.quick import quick_score
 from .._errors import warn
-from .._inputs.containers import as_column, frame_columns
+from .._inputs.arguments import as_columns
+from .._inputs.column import Column
+from .._inputs.containers import frame_columns
 from .._inputs.rows import WORTH_THREADS, Rows
 from .._kernels.classification.entries import ACCURACY
 from .._kernels.lowlevel.arrays import is_readable
 from .._kernels.regression import entries
+from .._kernels.regression.sums import UNFORCED
 from .._regression.state import Sums
 from .._threads import each, get_num_threads
 from .families import Family, ValueMetrics, family_for
@@ -34,7 +37,7 @@ def _declined(*_: Any) -> float:
 def _remembered_short_cut(metric: str, **options: Any) -> ShortCut:
     family = family_for(metric, options)
     if isinstance(family, ValueMetrics) and metric != "adjusted_r2":
-        request = family.request._replace(plan=family.request.strict_plan)
+        request = family.request._replace(plan=family.request.strict_plan | UNFORCED)
         number, plan, most_rows = request.kernel_arguments
         return lambda y, p, w: entries.score.call(y, p, w, number, plan, 0.0, most_rows)
     # The general path knows that a class which never occurs has no rates of true negatives either.
@@ -75,14 +78,16 @@ def score(y_true: Any, y_pred: Any, metric: str, *, sample_weight: Any = None, *
 
 def _batched(family: ValueMetrics, rows: Rows, matrix: NDArray[Any]) -> NDArray[np.float64]:
     """Score the rows of a matrix as if they were outputs. NaN leaves a candidate to the general path."""
-    y, _, w = rows.whole(omit=False)
-    request = family.request
+    pieces = [rows.read(span) for span in rows.spans(0.1)]
+    y = np.concatenate([actual.values for actual, _, _ in pieces])
+    w = rows.columns[2] and np.concatenate([weights.values for _, _, weights in pieces])
+    request = family.request._replace(plan=family.request.plan | UNFORCED)
 
     def evaluate(first: int) -> NDArray[np.float64]:
         values = np.full(len(matrix[first : first + step]), np.nan)
         for start in range(0, len(values), _BATCH):
             batch = matrix[first : first + step][start : start + _BATCH].T
-            sums = Sums.empty(batch.shape[1], request.plan).filled(y.values, batch, w and w.values, request.plan, 0.0)
+            sums = Sums.empty(batch.shape[1], request.plan).filled(y, batch, w, request.plan, 0.0)
             if sums is not None and sums.counts()[0]:
                 values[start : start + _BATCH] = sums.evaluate(request.numbers, request.plan, request.n_features)[:, 0]
         return values
@@ -130,16 +135,18 @@ def score_many(y_true: Any, candidates: Any, metric: str, *, sample_weight: Any 
     models: Any = candidates if named is None else list(named.values())
     if not len(models) or np.isscalar(models[0]) or getattr(models[0], "ndim", 1) == 0:
         raise ValueError("candidates must hold one or more arrays of predictions. For a single model, use fm.score.")
-    y_true, sample_weight = _converted_once(y_true, "y_true"), _converted_once(sample_weight, "sample_weight")
-    first = family.rows(y_true, models[0], sample_weight)
+    y_true, first_model, sample_weight = as_columns(y_true, models[0], sample_weight)
+    if type(models) is list and type(models[0]) is not np.ndarray:
+        models = [first_model, *models[1:]]
+    first = family.rows(y_true, first_model, sample_weight)
     check_actuals(family, first)
 
     values: Any = np.full(len(models), np.nan)
     plain = type(models) is np.ndarray and models.ndim == 2 and is_readable(models.dtype)
-    if isinstance(family, ValueMetrics) and plain and not family.omit_missing and first.n < 2**18:
+    if isinstance(family, ValueMetrics) and plain and not family.omit_missing and 0 < first.n < 2**18:
         values = _batched(family, first, models)
     else:
-        values = _one_by_one(_short_cut(metric, options), y_true, models, sample_weight, first.n)
+        values = _one_by_one(_short_cut(metric, options), _plain(y_true), models, _plain(sample_weight), first.n)
     names, unsettled = (
         range(len(models)) if named is None else list(named),
         np.flatnonzero(~np.isfinite(values)).tolist(),
@@ -153,6 +160,6 @@ def score_many(y_true: Any, candidates: Any, metric: str, *, sample_weight: Any 
     )
 
 
-def _converted_once(source: Any, name: str) -> Any:
-    array = None if source is None else as_column(source, name).array
-    return source if array is None else array
+def _plain(source: Any) -> Any:
+    """The array for a short cut. That takes only plain candidates, which have no names to match with the column's."""
+    return source.array if isinstance(source, Column) and source.array is not None else source

@@ -3,9 +3,13 @@
 from typing import Any, Self
 
 from .._accumulator import Accumulator
+from .._inputs.headings import Headings
+from .._inputs.matching import matched_chunk
 from .counter import Counter, count_labels
+from .multilabel import renumbered
 from .options import parse_options
 from .report import ClassificationReport
+from .sparse import margins_of, relabelled
 
 
 class ClassificationAccumulator(Accumulator[Counter]):
@@ -26,8 +30,9 @@ class ClassificationAccumulator(Accumulator[Counter]):
         ignore_label: Any = None,
         zero_division: float | str = "warn",
         nan_policy: str = "raise",
+        multilabel: bool | None = None,
     ) -> None:
-        self._parsed = parse_options(labels, pos_label, ignore_label, zero_division, nan_policy)
+        self._parsed = parse_options(labels, pos_label, ignore_label, zero_division, nan_policy, multilabel)
         super().__init__(self._parsed.as_keywords())
 
     def update(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Self:
@@ -36,18 +41,36 @@ class ClassificationAccumulator(Accumulator[Counter]):
 
     def compute(self) -> ClassificationReport:
         """The report on the rows so far. Updating may go on."""
-        return ClassificationReport(self._snapshot(), self._parsed)
+        return ClassificationReport(self._snapshot()[0], self._parsed)
 
     def _add(self, y_true: Any, y_pred: Any, sample_weight: Any, first_row: int) -> Self:
-        with self._lock:
-            count_labels(self._state, y_true, y_pred, sample_weight, first_row)
-        return self
+        def added(counter: Counter, headings: Headings) -> tuple[Counter, Headings]:
+            actual, predicted = y_true, y_pred
+            if self._parsed.multilabel:
+                actual, predicted, headings = matched_chunk(headings, y_true, y_pred)
+            return count_labels(counter.draft(), actual, predicted, sample_weight, first_row), headings
+
+        return self._change(added)
+
+    def _settle(self, state: Counter, failed: bool) -> None:
+        if state.dense is not None:
+            if failed:
+                state.dense.undo()
+            state.dense.last_added = None
 
     def _empty(self) -> Counter:
         return Counter(self._parsed.counting(with_matrix=True))
 
     def _combined(self, ours: Counter, theirs: Counter) -> Counter:
-        return ours.absorb(theirs)
+        return theirs.absorb(ours)
+
+    def _reordered(self, state: Counter, order: list[int]) -> Counter:
+        margins = margins_of(*state.all_margins())
+        state.dense, state.margins = None, [relabelled(margins, renumbered(margins.keys[0], order))]
+        return state
+
+    def _rows_in(self, state: Counter) -> int:
+        return state.rows
 
     def _export(self, state: Counter) -> Any:
         return state.export()

@@ -1,25 +1,25 @@
 """The classification state: one dense table that rows go into, and the sparse ones that it has outgrown."""
 
-import copy
 from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._inputs.arguments import label_rows
 from .._inputs.column import Column, Piece
+from .._inputs.faults import INDICATORS, LABELS, WEIGHTS
 from .._inputs.labels import NUMBER_KIND, coded, find, kind_of, label_kind, mixed_kinds, positions, recoded, unify
-from .._inputs.rows import LABELS, WEIGHTS, Rows, Span
+from .._inputs.rows import Rows, Span
 from .._inputs.text import encode
 from .._kernels.classification import entries
-from .._kernels.classification.cells import MARGINS, NOTHING, PAIRS
+from .._kernels.classification.cells import FP, MARGINS, NOTHING, PAIRS
 from .._kernels.lowlevel.blocks import NOT_AN_INTEGER
 from .._kernels.plain import plain_rows
 from .._limbs import window_for
 from .._threads import fold
 from .amounts import Amounts
 from .dense import Dense, Window, sum_by_key
+from .multilabel import NO_ROWS, SINGLE_LABELS, Form, as_single_labels, read_labels
 from .sizing import FEW_CLASSES, SAMPLE_ROWS, is_affordable, next_window, padded_range, seem_to_fill
 from .sparse import Sparse, appended, margins_of, merged
 
@@ -37,38 +37,56 @@ class Counting(NamedTuple):
     ignore_label: Any = None
     omit_missing: bool = False
     count_weightless: bool = False  # a row of weight 0 still makes its labels occur
+    multilabel: bool | None = False
 
 
 class Counter:
-    """Every method that changes it does so entirely or, if it raises, not at all."""
+    """Methods that add rows may change it in place, or return another. To be able to go back, add to a `draft`."""
 
-    __slots__ = ("counting", "dense", "expected_rows", "kind", "margins", "pairs", "wants_pairs")
+    __slots__ = ("counting", "dense", "expected_rows", "form", "kind", "margins", "pairs", "wants_pairs")
 
     def __init__(self, counting: Counting) -> None:
         self.counting = counting
         self.wants_pairs = counting.pairs != NO_PAIRS
         self.kind = None if counting.ignore_label is None else label_kind(counting.ignore_label)
         self.expected_rows = 0
+        self.form = NO_ROWS
         self.dense: Dense | None = None
         self.pairs: list[Sparse] = []
         self.margins: list[Sparse] = []
 
-    def __copy__(self) -> "Counter":
-        twin = Counter(self.counting)
-        twin.dense, twin.pairs, twin.margins = copy.copy(self.dense), self.pairs, self.margins
-        twin.kind, twin.wants_pairs, twin.expected_rows = self.kind, self.wants_pairs, self.expected_rows
+    def draft(self) -> "Counter":
+        """A twin that shares the dense table. One update of it adds to that table at most once, which can be undone."""
+        twin = object.__new__(Counter)
+        twin.counting, twin.form, twin.kind = self.counting, self.form, self.kind
+        twin.wants_pairs, twin.expected_rows = self.wants_pairs, self.expected_rows
+        twin.dense, twin.pairs, twin.margins = self.dense, self.pairs, self.margins
         return twin
+
+    def __copy__(self) -> "Counter":
+        twin = self.draft()
+        twin.dense = self.dense and self.dense.__copy__()
+        return twin
+
+    @property
+    def rows(self) -> int:
+        """At least as many as were counted."""
+        closed = sum(int(part.amounts.rows.sum()) for part in self.pairs)
+        closed += sum(int(part.amounts.rows[:, :FP].sum()) for part in self.margins)
+        return closed + (self.dense.rows if self.dense else 0)
 
     def add_plain(self, y_true: Any, y_pred: Any, sample_weight: Any) -> bool:
         """Add small arrays of integers without reading them as containers. False for anything else."""
         n = plain_rows.call(y_true, y_pred, sample_weight)
-        if not 0 < n <= _MOST_PLAIN_ROWS or y_true.ndim + y_pred.ndim > 2:
+        if not 0 < n <= _MOST_PLAIN_ROWS or y_true.ndim + y_pred.ndim > 2 or self.counting.multilabel:
             return False
         self.expected_rows += n
+        if not self.form.anything_else:
+            self.form = self.form.plus(SINGLE_LABELS)
         return self._add_integers(y_true, y_pred, sample_weight, None)
 
     def add(self, rows: Rows) -> "Counter":
-        self.expected_rows += rows.n
+        self.expected_rows += rows.n * rows.width
         spans = rows.spans(_row_cost(rows))
         if len(spans) < 2:
             return self._add_span(rows, spans[0]) if spans else self
@@ -78,16 +96,19 @@ class Counter:
             part.kind, part.wants_pairs, part.expected_rows = self.kind, self.wants_pairs, self.expected_rows
             return part
 
-        return self.absorb(reduce(Counter.absorb, fold(spans, start, lambda part, span: part._add_span(rows, span))))
+        return reduce(Counter.absorb, [*fold(spans, start, lambda part, span: part._add_span(rows, span)), self])
 
     def absorb(self, other: "Counter") -> "Counter":
-        """Add another counter's rows, using it up."""
+        """Add another counter's rows. That one stays as it is, but may share its dense table with this one."""
         self._check_kind(other.kind)
+        self.form = other.form.plus(self.form)
         if self.dense is None:
             self.dense = other.dense
         elif other.dense is not None and not self.dense.absorb(other.dense):
+            other = other.draft()
             other._close()
-        self.pairs, self.margins = appended(self.pairs, *other.pairs), appended(self.margins, *other.margins)
+        self.expected_rows = max(self.expected_rows, other.expected_rows)
+        self.pairs, self.margins = appended(other.pairs, *self.pairs), appended(other.margins, *self.margins)
         self.kind = self.kind or other.kind
         self.wants_pairs &= other.wants_pairs
         return self
@@ -113,29 +134,33 @@ class Counter:
 
     def export(self) -> dict[str, Any]:
         self._close()
-        return {
-            name: merged(parts).export() if parts else None
-            for name, parts in (("pairs", self.pairs), ("margins", self.margins))
-        }
+        pairs, margins = (merged(parts).export() if parts else None for parts in (self.pairs, self.margins))
+        return {"pairs": pairs, "margins": margins, "form": [*self.form]}
 
     def restore(self, stored: dict[str, Any]) -> "Counter":
         self.pairs, self.margins = (
             [Sparse.restore(stored[name])] if stored[name] else [] for name in ("pairs", "margins")
         )
         self.wants_pairs &= not self.margins
+        self.form = Form(*stored.get("form", SINGLE_LABELS if self.pairs or self.margins else NO_ROWS))
         self.kind = next((kind_of(part.keys[0]) for part in self.pairs + self.margins if part.size), self.kind)
         return self
 
     def _add_span(self, rows: Rows, span: Span) -> "Counter":
-        y, p, w = pieces = rows.read(span)
+        pieces = rows.read(span)
+        if rows.roles[0] == INDICATORS:
+            return self._add_checked(*as_single_labels(*rows.screened(pieces, span[0], self.counting.omit_missing)))
+        y, p, w = pieces
         plain, complete = y.names is None and p.names is None, y.missing is None and p.missing is None
         if plain and complete and self._add_integers(y.values, p.values, w and w.values, None):
             return self
-        y, p, w = rows.screened(pieces, span[0], self.counting.omit_missing)
+        return self._add_checked(*rows.screened(pieces, span[0], self.counting.omit_missing))
+
+    def _add_checked(self, y: Piece, p: Piece, w: Piece | None) -> "Counter":
         if len(y.values):
-            window = w and window_for(w.values)
-            if not (plain and self._add_integers(y.values, p.values, w and w.values, window)):
-                self._add_coded(y, p, w and w.values, window)
+            weights, window = (None, None) if w is None else (w.values, window_for(w.values))
+            if not (y.names is None and p.names is None and self._add_integers(y.values, p.values, weights, window)):
+                self._add_coded(y, p, weights, window)
         return self
 
     def _add_integers(self, y: NDArray[Any], p: NDArray[Any], w: Any, window: Window) -> bool:
@@ -237,6 +262,8 @@ class Counter:
 def _row_cost(rows: Rows) -> float:
     """Roughly the nanoseconds that a row takes: least for narrow labels, which are most often 0 and 1."""
     dtype = rows.actual.dtype
+    if rows.roles[0] == INDICATORS:
+        return 3.0 * rows.width if dtype is None else 100.0  # only sparse ones have a dtype
     return 2.0 if dtype is None or rows.columns[2] is not None else 0.025 if dtype.kind == "b" else 0.5
 
 
@@ -244,12 +271,15 @@ def count_labels(counter: Counter, y_true: Any, y_pred: Any, sample_weight: Any,
     """Add arguments of any kind to the counter."""
     if counter.add_plain(y_true, y_pred, sample_weight):
         return counter
-    return counter.add(label_rows(y_true, y_pred, sample_weight, first_row))
+    rows, counter.form = read_labels(
+        y_true, y_pred, sample_weight, counter.counting.multilabel, first_row, counter.form
+    )
+    return counter.add(rows)
 
 
 def distinct_labels(column: Column, omit_missing: bool = False, weights: Column | None = None) -> NDArray[Any]:
     """The sorted labels in a column from `readable_labels`, apart from those that have no weight."""
     counter = Counter(Counting(omit_missing=omit_missing))
     if weights is not None or not counter.add_plain(column.array, column.array, None):
-        counter.add(Rows((column, column, weights), (LABELS, LABELS, WEIGHTS)))
+        counter = counter.add(Rows((column, column, weights), (LABELS, LABELS, WEIGHTS)))
     return counter.all_margins()[0]

@@ -49,14 +49,22 @@ class Counts:
 
     def _true_negatives(self) -> Any:
         others, classes = np.add.reduce(self.cells), self._pooled_classes
-        if classes is None or self.first_limb is None:
-            return self.rounded(self.total * (1 if classes is None else classes) - others)
+        if classes is None:
+            return self.rounded(self.total - others)
+        if self.first_limb is None:
+            if np.max(self.total * 1.0 * classes) < 2**62:
+                return self.total * classes - others
+            return np.float64(np.asarray(self.total, object) * np.asarray(classes, object) - np.asarray(others, object))
         window = self.first_limb, self.first_limb + others.shape[-1] + 1
         total = Limbs(self.total, self.first_limb).carried().within(*window)  # so that the product has room
         return self.rounded(total * np.expand_dims(classes, -1) - Limbs(others, self.first_limb).within(*window))
 
     def occurs(self) -> Any:
         return self.count("tp") + self.count("fp") + self.count("fn") != 0
+
+    def is_actual(self) -> Any:
+        """Whether each class occurs in `y_true`."""
+        return self.count("tp") + self.count("fn") != 0
 
     def of_classes(self, places: Any) -> "Counts":
         return Counts(self.cells[:, places], self.total, self.first_limb)

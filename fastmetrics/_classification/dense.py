@@ -46,16 +46,27 @@ class Dense:
             kind, low or 0, size, ignored, _cells(kind, size), copies, first, end - first, int(count_weightless)
         )
         self.data = np.zeros((copies, self.grid.cells * (1 + end - first)), np.int32 if window is None else np.int64)
-        self.labels, self.coded, self.window, self.rows = labels, low is None, window, 0
+        self.labels, self.coded, self.window = labels, low is None, window
+        self._rows = np.zeros(1, np.int64)  # the kernel changes it with the cells, so Ctrl-C cannot come between
+        self.last_added: tuple[NDArray[Any], NDArray[Any], NDArray[Any] | None, int] | None = None
+
+    @property
+    def rows(self) -> int:
+        return int(self._rows.item())
 
     def add(self, y: NDArray[Any], p: NDArray[Any], w: NDArray[Any] | None) -> bool:
         """Add all the rows, or, if they do not suit this table, none."""
-        if (w is None) != (self.window is None) or self.rows > CARRY_AFTER_ROWS:
+        rows = self._rows.item()
+        if (w is None) != (self.window is None) or rows > CARRY_AFTER_ROWS:
             return False
-        if not entries.count.call(y, p, w, self.grid, self.data):
-            return False
-        self.rows += len(y)
-        return True
+        self.last_added = y, p, w, rows
+        return entries.count.call(y, p, w, self.grid, self.data, self._rows, 1)
+
+    def undo(self) -> None:
+        """Take the rows of `last_added` out again, if they went in."""
+        if self.last_added is not None and self.last_added[3] != self.rows:
+            entries.count.call(*self.last_added[:3], self.grid, self.data, self._rows, -1)
+        self.last_added = None
 
     def absorb(self, other: "Dense") -> bool:
         """Add a table of the same form in place, or say that it is not."""
@@ -63,12 +74,12 @@ class Dense:
         if not alike or self.rows + other.rows > CARRY_AFTER_ROWS or not (self.labels == other.labels).all():
             return False
         self.data += other.data
-        self.rows += other.rows
+        self._rows += other._rows
         return True
 
     def __copy__(self) -> "Dense":
         twin = object.__new__(Dense)
-        vars(twin).update(vars(self), data=self.data.copy())
+        vars(twin).update(vars(self), data=self.data.copy(), _rows=self._rows.copy(), last_added=None)
         return twin
 
     def amounts(self) -> Amounts:

@@ -3,14 +3,14 @@
 import numbers
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
-from .._errors import InvalidParameterError, require
+from .._errors import InvalidParameterError, require, require_flag
 from .._inputs.containers import as_column
-from .._inputs.labels import as_label, coded, find, readable_labels
-from .._inputs.rows import LABELS, Rows, omits_missing
-from .counter import ALL_PAIRS, PAIRS_IF_FEW, Counting
+from .._inputs.faults import LABELS
+from .._inputs.labels import NUMBER_KIND, as_label, coded, find, kind_of, readable_labels
+from .._inputs.rows import Rows, omits_missing
+from .counter import ALL_PAIRS, NO_PAIRS, PAIRS_IF_FEW, Counting
 
 
 class Options(NamedTuple):
@@ -19,6 +19,7 @@ class Options(NamedTuple):
     ignore_label: Any = None
     zero_division: Any = "warn"
     omit_missing: bool = False
+    multilabel: bool | None = None
 
     @property
     def fill(self) -> float:
@@ -28,16 +29,23 @@ class Options(NamedTuple):
         """The options as users spell them, in plain types."""
         labels = self.labels
         return {
-            "labels": None if labels is None else list(labels) if labels.dtype.kind == "M" else labels.tolist(),
+            "labels": None if labels is None else list(labels) if labels.dtype.kind in "mM" else labels.tolist(),
             "pos_label": self.pos_label,
             "ignore_label": self.ignore_label,
             "zero_division": self.zero_division if isinstance(self.zero_division, str) else self.fill,
             "nan_policy": "omit" if self.omit_missing else "raise",
+            "multilabel": self.multilabel,
         }
 
     def counting(self, with_matrix: bool) -> Counting:
         pairs = PAIRS_IF_FEW if self.labels is None else ALL_PAIRS
-        return Counting(pairs * with_matrix, self.ignore_label, self.omit_missing)
+        return Counting(
+            pairs if with_matrix and not self.multilabel else NO_PAIRS,
+            self.ignore_label,
+            self.omit_missing,
+            False,
+            self.multilabel,
+        )
 
 
 def read_label_list(labels: Any, repeats: bool = False) -> NDArray[Any]:
@@ -68,12 +76,19 @@ def parse_options(
     ignore_label: Any = None,
     zero_division: Any = "warn",
     nan_policy: Any = "raise",
+    multilabel: Any = None,
 ) -> Options:
     check_zero_division(zero_division)
     ignore_label = as_label(ignore_label, "ignore_label")
     require(not isinstance(ignore_label, float), "ignore_label", ignore_label, "a label, such as 255 or 'unknown'")
+    if multilabel is not None:
+        require_flag("multilabel", multilabel)
+        multilabel = bool(multilabel)
+        require(not multilabel or ignore_label is None, "ignore_label", ignore_label, "None for multilabel rows")
     labels = None if labels is None else read_label_list(labels)
-    return Options(labels, as_label(pos_label, "pos_label"), ignore_label, zero_division, omits_missing(nan_policy))
+    return Options(
+        labels, as_label(pos_label, "pos_label"), ignore_label, zero_division, omits_missing(nan_policy), multilabel
+    )
 
 
 def preview(labels: NDArray[Any]) -> str:
@@ -82,11 +97,10 @@ def preview(labels: NDArray[Any]) -> str:
 
 def is_zero_one(labels: NDArray[Any]) -> bool:
     """Whether the labels lie in {0, 1} or {-1, 1}, so that 1 is plainly the positive class."""
-    return (
-        len(labels) <= 2
-        and labels.dtype != np.object_
-        and any(set(labels.tolist()) <= pair for pair in ({0, 1}, {-1, 1}))
-    )
+    if len(labels) > 2 or (len(labels) and kind_of(labels) != NUMBER_KIND):
+        return False
+    found = set(labels.tolist())
+    return found <= {0, 1} or found <= {-1, 1}
 
 
 def check_pos_label(pos_label: Any, labels: NDArray[Any]) -> None:

@@ -1,7 +1,6 @@
 """The result of `fm.classification`."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,10 +10,11 @@ from .. import _plots
 from .._errors import unknown_name
 from .._inputs.labels import as_label, find
 from .._kernels.classification.ratios import FBETA
+from .._lazy import lazy
 from .._tables import MOST_ROWS, ByName, Table, Tabular
 from .counter import Counter
 from .counts import Counts
-from .formulas import AVERAGES, COUNTS, OVERALL, RATIOS, Ratio, Score
+from .formulas import AVERAGES, COUNTS, RATIOS, Ratio, Score
 from .matrix import dense_matrix
 from .options import Options, check_beta, preview
 from .scores import AVERAGED, NAMES, Scores, Tally
@@ -76,9 +76,11 @@ class ClassificationReport(ByName, Tabular):
         """The classes shown: sorted, or in the order of `labels=`."""
         return self._scores.labels.copy()
 
-    @cached_property
+    @lazy
     def matrix(self) -> NDArray[Any]:
         """Rows are actual classes and columns predicted ones, in the order of `labels`."""
+        if self._scores.options.multilabel:
+            raise ValueError("Multilabel rows have no one matrix. Read each class's tp, fp, fn and tn from per_class.")
         return dense_matrix(self._counter, self._scores.labels)
 
     def for_label(self, label: Any) -> ScoreView:
@@ -123,7 +125,8 @@ class ClassificationReport(ByName, Tabular):
 
     def to_dict(self) -> dict[str, Any]:
         """Every score under its name, with the positive class's if there is one. This does not warn."""
-        return {"n": self.n} | self._plain(NAMES if self._scores.has_positive else (*OVERALL, *AVERAGED))
+        positive = (*RATIOS, *COUNTS) if self._scores.has_positive else ()
+        return {"n": self.n} | self._plain((*self._scores.overall_names, *positive, *AVERAGED))
 
     def plot(self, *, ax: Any = None) -> Any:
         """Draw the confusion chart with Matplotlib, and return its axes."""
@@ -149,9 +152,9 @@ class ClassificationReport(ByName, Tabular):
         ]
         tables: list[Table] = [
             [["class", *_PRINTED, "support"], *zip(labels, *columns, strict=True), *averages],
-            [["metric", "value"], ["n", self.n], *self._plain(tuple(OVERALL)).items()],
+            [["metric", "value"], ["n", self.n], *self._plain(self._scores.overall_names).items()],
         ]
-        if len(labels) <= _MOST_PRINTED_COLUMNS:
+        if len(labels) <= _MOST_PRINTED_COLUMNS and not self._scores.options.multilabel:
             rows = ([label, *row] for label, row in zip(labels, self.matrix.tolist(), strict=True))
             tables.insert(0, [["actual \\ predicted", *labels], *rows])
         return tables, _cut_note(len(self._scores.labels))

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._errors import warn
-from .._inputs.labels import find, positions, unify
+from .._errors import InvalidParameterError, warn
+from .._inputs.labels import find, kind_of, positions, unify
+from .._inputs.matching import spelling
 from .._inputs.rows import no_rows
-from .._kernels.classification.cells import FP
+from .._kernels.classification.cells import FN, FP, TP
 from .amounts import Amounts
 from .counter import Counter
 from .counts import Counts, require_light
@@ -19,28 +20,63 @@ AVERAGED = tuple(f"{ratio}_{average}" for average in AVERAGES for ratio in RATIO
 NAMES = (*OVERALL, *RATIOS, *COUNTS, *AVERAGED)
 DIVIDED_BY_ZERO = "it involves 0/0, which was set to 0; pass zero_division= to choose the value"
 ABSENT_CLASS = "its class does not occur"
+ONE_CLASS = "y_true holds only one class"
+
+
+def cause_of_nan(name: str) -> str:
+    return f"{ONE_CLASS}, or none of labels=" if name == "balanced_accuracy" else ABSENT_CLASS
+
+
+def require_one_spelling(labels: NDArray[Any], margins: Amounts) -> None:
+    """Refuse two sides that share no label only because they write their labels differently."""
+    if labels.dtype.kind != "O" or kind_of(labels) != "strings":
+        return
+    occurs = margins.rows > 0
+    actual, predicted = occurs[:, TP] | occurs[:, FN], occurs[:, TP] | occurs[:, FP]
+    if (actual & predicted).any():
+        return
+    spellings = {spelling(label): label for label in labels[actual]}
+    for label in labels[predicted]:
+        if (twin := spellings.get(spelling(label))) is not None:
+            raise ValueError(
+                f"y_true and y_pred share no label, but {twin!r} and {label!r} differ only in spacing, case or "
+                "the spelling of a number. Write the labels of both sides the same way."
+            )
 
 
 class Tally(NamedTuple):
-    """Sorted labels and their counts."""
+    """Sorted labels and their counts. For multilabel rows, `whole_rows` counts a row as a hit if all of it is right."""
 
     labels: NDArray[Any]
     counts: Counts
     margins: Amounts | None = None
+    whole_rows: Counts | None = None
 
     @staticmethod
-    def of_margins(labels: NDArray[Any], margins: Amounts) -> "Tally":
+    def of_margins(labels: NDArray[Any], margins: Amounts, multilabel: bool | None = False) -> "Tally":
         """From amounts with the axes (label, fn/tp/fp), and any further one."""
-        return Tally(labels, Counts.of(margins.exact.swapaxes(0, 1), margins.first_limb), margins)
+        if not (multilabel and len(labels)):
+            return Tally(labels, Counts.of(margins.exact.swapaxes(0, 1), margins.first_limb), margins)
+        columns, whole = labels[-1], Tally.of_margins(labels[-1:], margins.like(margins.table[-1:]))
+        is_column = (labels >= 0) & (labels < columns)
+        cells = np.zeros((columns, *margins.exact.shape[1:]), np.int64)
+        cells[labels[is_column]] = margins.exact[is_column]
+        counts = Counts(cells.swapaxes(0, 1), whole.counts.total, margins.first_limb)
+        return Tally(np.arange(columns), counts, whole.margins, whole.counts)
 
     @staticmethod
     def of(counter: Counter) -> "Tally":
-        tally = Tally.of_margins(*counter.all_margins())
-        total = tally.counts.rounded(tally.counts.total)
+        counter.form.require_clear()
+        return Tally.of_margins(*counter.all_margins(), counter.counting.multilabel).checked()
+
+    def checked(self) -> "Tally":
+        total = self.counts.rounded(self.counts.total)
         if not total:
             raise no_rows()
         require_light(float(total))
-        return tally
+        assert self.margins is not None
+        require_one_spelling(self.labels, self.margins)
+        return self
 
     @property
     def n(self) -> Any:
@@ -80,10 +116,14 @@ class Scores:
 
     @property
     def has_positive(self) -> bool:
-        return self.options.pos_label is not None or is_zero_one(self.labels)
+        return self.options.pos_label is not None or (is_zero_one(self.labels) and not self.options.multilabel)
 
     def positive(self) -> Counts:
         alternative = ", or read an average: c.macro.f1 on a report, or 'f1_macro' by name"
+        if self.options.multilabel and not self.has_positive:
+            raise InvalidParameterError(
+                f"The rows are multilabel, so give a column's number as pos_label{alternative}."
+            )
         return self.of_label(positive_label(self.options.pos_label, self.labels, alternative))
 
     def ratio(self, counts: Counts, ratio: Ratio) -> Score:
@@ -109,11 +149,25 @@ class Scores:
         if name in COUNTS:
             return Score(self.positive().count(name))
         if name in OVERALL:
-            return OVERALL[name](self.shown if name == "balanced_accuracy" else self.tally.counts, self.options.fill)
+            return self._overall(name)
         ratio, _, average = name.rpartition("_")
         return self.average(RATIOS[ratio], average)
 
-    def plain(self, score: Score) -> tuple[Any, str | None]:
+    @property
+    def overall_names(self) -> tuple[str, ...]:
+        return ("accuracy",) if self.options.multilabel else tuple(OVERALL)
+
+    def _overall(self, name: str) -> Score:
+        if name not in self.overall_names:
+            raise ValueError(
+                f"{name} needs one label for each row. For multilabel rows, use an average such as f1_macro."
+            )
+        if name != "balanced_accuracy":
+            return OVERALL[name](self.tally.whole_rows or self.tally.counts, self.options.fill)
+        value = OVERALL[name](self.shown, self.options.fill).value
+        return Score(np.where(self.tally.counts.is_actual().sum(axis=0) > 1, value, np.nan)[()])
+
+    def plain(self, name: str, score: Score) -> tuple[Any, str | None]:
         """The value as a Python number or an array, and the cause of the warning that reading it deserves."""
         value = (
             score.value.item()
@@ -122,12 +176,11 @@ class Scores:
         )
         if self.options.zero_division == "warn" and np.count_nonzero(score.filled):
             return value, DIVIDED_BY_ZERO
-        return value, ABSENT_CLASS if self.options.zero_division == "warn" and isinstance(
-            value, float
-        ) and value != value else None
+        undefined = self.options.zero_division == "warn" and isinstance(value, float) and value != value
+        return value, cause_of_nan(name) if undefined else None
 
     def read(self, name: str, score: Score) -> Any:
-        value, cause = self.plain(score)
+        value, cause = self.plain(name, score)
         if cause:
             warn(f"{name} is undefined: {cause}.")
         return value

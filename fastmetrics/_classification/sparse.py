@@ -55,8 +55,15 @@ def margins_of(labels: NDArray[Any], amounts: Amounts) -> Sparse:
 
 def merged(parts: Sequence[Sparse]) -> Sparse:
     """The sum of the tables, its cells in the order of their keys."""
-    if len(parts) == 1:
-        return parts[0]
+    return parts[0] if len(parts) == 1 else _summed(parts)
+
+
+def relabelled(table: Sparse, labels: NDArray[Any]) -> Sparse:
+    """The table with other labels, in any order, on its last axis."""
+    return _summed([table._replace(keys=(*table.keys[:-1], labels))])
+
+
+def _summed(parts: Sequence[Sparse]) -> Sparse:
     keys, flat = [], np.zeros(sum(part.size for part in parts), np.int64)
     for axis in range(len(parts[0].keys)):
         union, moved = unify([part.keys[axis] for part in parts])

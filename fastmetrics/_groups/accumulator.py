@@ -1,21 +1,33 @@
 """Metrics for each group of rows, whole or in chunks."""
 
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from .._accumulator import Accumulator
 from .._by_name.families import families_for, options_for
-from .._inputs.arguments import with_groups
+from .._classification.multilabel import NO_ROWS, SINGLE_LABELS, Form, read_labels
+from .._inputs.arguments import as_columns, with_groups
+from .._inputs.column import Column
+from .._inputs.containers import as_column
+from .._inputs.headings import Headings
+from .._inputs.matching import matched_chunk
 from .._inputs.rows import no_rows
 from .._metrics import LABEL, SCORE, VALUE
 from .._regression.request import metric_names
 from .._scores.ranking import AREAS
+from .key_display import AS_HELD, KeyDisplay
 from .keys import Table, joined
 from .labels import GroupMargins
 from .scores import GroupLosses, areas_by_group
 from .values import GroupSums
 
-State = dict[str, Any]  # for each kind of metric, one of these
+
+class State(NamedTuple):
+    parts: dict[str, Any]  # for each kind of metric, one of the states below
+    display: KeyDisplay | None = None  # None until a key is seen
+    form: Form = NO_ROWS
+
+
 _STATES: dict[str, Any] = {VALUE: GroupSums, LABEL: GroupMargins, SCORE: GroupLosses}
 
 
@@ -47,33 +59,67 @@ class GroupedAccumulator(Accumulator[State]):
 
     def update(self, y_true: Any, y_pred: Any, groups: Any, sample_weight: Any = None) -> Self:
         """Add a chunk. If this raises, nothing was added."""
-        chunk = {}
-        for kind, family in self._families.items():
-            rows = with_groups(family.rows(y_true, y_pred, sample_weight), groups)
-            if rows.n:
-                chunk[kind] = _STATES[kind].of(family, rows)
-        with self._lock:
-            self._state = self._combined(self._state, chunk)
-        return self
+        keys = as_column(groups, "groups")
+        y_true, y_pred, sample_weight = as_columns(y_true, y_pred, sample_weight)
+
+        def added(state: State, headings: Headings) -> tuple[State, Headings]:
+            actual, predicted = y_true, y_pred
+            if self._families.keys() != {LABEL} or self._options["multilabel"]:  # a mask's columns stand for nothing
+                actual, predicted, headings = matched_chunk(headings, y_true, y_pred)
+            return self._combined(state, self._chunk(actual, predicted, keys, sample_weight)), headings
+
+        return self._change(added)
 
     def compute(self) -> Table:
         """The table that `score_groups` gives for the rows so far. Updating may go on."""
-        state = self._snapshot()
-        if not state:
+        return joined(self._tables(), self._names)
+
+    def _tables(self) -> list[Table]:
+        parts, display, form = self._held[0]
+        if not parts:
             raise no_rows()
-        return joined([state[kind].table(family) for kind, family in self._families.items()], self._names)
+        form.require_clear()
+        return [parts[kind].table(family, display or AS_HELD) for kind, family in self._families.items()]
+
+    def _chunk(self, y_true: Any, y_pred: Any, keys: Column, sample_weight: Any) -> State:
+        parts, form = {}, NO_ROWS
+        for kind, family in self._families.items():
+            if kind == LABEL:
+                rows, form = read_labels(y_true, y_pred, sample_weight, family.options.multilabel)
+            else:
+                rows = family.rows(y_true, y_pred, sample_weight)
+            rows = with_groups(rows, keys)
+            if rows.n:
+                parts[kind] = _STATES[kind].of(family, rows)
+        return State(parts, KeyDisplay.of(keys) if any(part.rows for part in parts.values()) else None, form)
 
     def _empty(self) -> State:
-        return {}
+        return State({})
 
     def _combined(self, ours: State, theirs: State) -> State:
-        return ours | {kind: ours[kind].plus(part) if kind in ours else part for kind, part in theirs.items()}
+        form = ours.form.plus(theirs.form)
+        parts = {
+            kind: ours.parts[kind].plus(part) if kind in ours.parts else part for kind, part in theirs.parts.items()
+        }
+        display = (
+            ours.display.plus(theirs.display) if ours.display and theirs.display else ours.display or theirs.display
+        )
+        return State(ours.parts | parts, display, form)
+
+    def _reordered(self, state: State, order: list[int]) -> State:
+        return state._replace(parts={kind: part.reordered(order) for kind, part in state.parts.items()})
+
+    def _rows_in(self, state: State) -> int:
+        return max((part.rows for part in state.parts.values()), default=0)
 
     def _export(self, state: State) -> Any:
-        return {kind: part.export() for kind, part in state.items()}
+        parts = {kind: part.export() for kind, part in state.parts.items()}
+        return parts | {"display": state.display and state.display.export(), "form": [*state.form]}
 
     def _restore(self, exported: Any) -> State:
-        return {kind: _STATES[kind].restore(part) for kind, part in exported.items()}
+        parts = {kind: state.restore(exported[kind]) for kind, state in _STATES.items() if kind in exported}
+        display, form = exported.get("display"), exported.get("form", SINGLE_LABELS if parts else NO_ROWS)
+        return State(parts, display and KeyDisplay.restore(display), Form(*form))
 
 
 def score_groups(
@@ -82,7 +128,7 @@ def score_groups(
     """Metrics for each group, each exactly as `score` gives it for that group alone.
 
     The result is a dict of arrays, ready for a data frame: the sorted keys under "group", the rows under "n", and
-    each metric under its name. Keys are integers, strings or dates.
+    each metric under its name. Keys come back as they were given, and ordered categories in their own order.
 
     >>> table = score_groups([1, 2, 3], [2, 2, 6], ["a", "b", "a"], ["mae"])
     >>> table["group"].tolist(), table["mae"].tolist()
@@ -91,11 +137,13 @@ def score_groups(
     names = _requested(metrics)
     families_for(names, options)  # refuses an option that none of the metrics takes
     areas, streamed = [name for name in names if name in AREAS], [name for name in names if name not in AREAS]
-    tables = []
+    keys, tables = as_column(groups, "groups"), []
+    y_true, y_pred, sample_weight = as_columns(y_true, y_pred, sample_weight)
     if streamed:
         total = GroupedAccumulator(streamed, **options_for(streamed, options))
-        tables.append(total.update(y_true, y_pred, groups, sample_weight).compute())
+        tables += total.update(y_true, y_pred, keys, sample_weight)._tables()
     if areas:
         family: Any = families_for(areas, options_for(areas, options))[SCORE]
-        tables.append(areas_by_group(family, with_groups(family.rows(y_true, y_pred, sample_weight), groups)))
+        rows = with_groups(family.rows(y_true, y_pred, sample_weight), keys)
+        tables.append(areas_by_group(family, rows, KeyDisplay.of(keys)))
     return joined(tables, names)

@@ -8,16 +8,19 @@ from numpy.typing import NDArray
 
 from .._by_name.families import LabelMetrics
 from .._classification.counter import Counter, Counting
-from .._classification.counts import require_light
+from .._classification.multilabel import as_single_labels, renumbered
 from .._classification.options import Options, positive_label
-from .._classification.scores import ABSENT_CLASS, DIVIDED_BY_ZERO, Scores, Tally
-from .._classification.sparse import Sparse, appended, merged
+from .._classification.scores import DIVIDED_BY_ZERO, Scores, Tally, cause_of_nan
+from .._classification.sparse import Sparse, appended, merged, relabelled
 from .._errors import warn
 from .._inputs.column import Piece, from_array
+from .._inputs.faults import LABELS, WEIGHTS
 from .._inputs.labels import kept_rows, shared_codes, unify
-from .._inputs.rows import LABELS, WEIGHTS, Rows, Span, no_rows
+from .._inputs.rows import Rows, Span, no_rows
+from .._kernels.classification.cells import FP
 from .._threads import fold
-from .keys import KEYS, TASK_ROWS, Table, group_codes, warn_if_undefined
+from .key_display import KeyDisplay
+from .keys import KEYS, TASK_ROWS, Table, group_codes, keyed_table, warn_if_undefined
 
 _BATCH_CELLS = 2**18
 
@@ -30,35 +33,48 @@ class GroupMargins(NamedTuple):
     @staticmethod
     def of(family: LabelMetrics, rows: Rows) -> "GroupMargins":
         def with_span(state: GroupMargins, span: Span) -> GroupMargins:
-            part = _margins_by_group(family, *rows.screened(rows.read(span), span[0], family.omit_missing))
+            pieces = rows.screened(rows.read(span), span[0], family.omit_missing)
+            part = _margins_by_group(family, *(as_single_labels(*pieces) if family.options.multilabel else pieces))
             return state.plus(GroupMargins([part])) if part else state
 
-        return reduce(GroupMargins.plus, fold(rows.spans(10.0, TASK_ROWS), lambda: GroupMargins([]), with_span))
+        return reduce(
+            GroupMargins.plus,
+            fold(rows.spans(10.0 * rows.width, TASK_ROWS // rows.width + 1), lambda: GroupMargins([]), with_span),
+        )
 
     def plus(self, other: "GroupMargins") -> "GroupMargins":
         if self.parts and other.parts:
-            for axis, where in enumerate((KEYS, "the labels are")):  # refuse other kinds now, not at a later merge
-                unify([self.parts[0].keys[axis][:1], other.parts[0].keys[axis][:1]], where)
+            for axis, where in enumerate((KEYS, "the labels are")):
+                # Refuse other kinds of key, or times out of range, now and not at a later merge.
+                unify([part.keys[axis][[0, -1]] for part in (*self.parts, *other.parts)], where)
         return GroupMargins(appended(self.parts, *other.parts))
 
-    def table(self, family: LabelMetrics) -> Table:
+    @property
+    def rows(self) -> int:
+        return sum(int(part.amounts.rows[:, :FP].sum()) for part in self.parts)
+
+    def reordered(self, order: list[int]) -> "GroupMargins":
+        return GroupMargins([relabelled(part, renumbered(part.keys[1], order)) for part in self.parts])
+
+    def table(self, family: LabelMetrics, display: KeyDisplay) -> Table:
         if not self.parts:
             raise no_rows()
         cells = merged(self.parts)
         groups = cells.places[0]
         starts = np.append(np.flatnonzero(np.diff(groups, prepend=-1)), len(groups))
-        options, step = _options_for_all(family, cells), max(_BATCH_CELLS // len(cells.keys[1]), 64)
+        classes = int(cells.keys[1][-1]) if family.options.multilabel else len(cells.keys[1])
+        options, step = _options_for_all(family, cells), max(_BATCH_CELLS // classes, 64)
         counts, scores = [], []
         for first in range(0, len(starts) - 1, step):
-            batch = Scores(_tally(cells, starts[first : first + step + 1]), options)
+            batch = Scores(_tally(cells, starts[first : first + step + 1], options.multilabel), options)
             counts.append(batch.tally.n)
             scores.append([batch.named(name) for name in family.names])
 
-        table = {"group": cells.keys[0][groups[starts[:-1]]], "n": np.concatenate(counts)}
+        table = keyed_table(cells.keys[0][groups[starts[:-1]]], np.concatenate(counts), display)
         for name, batches in zip(family.names, zip(*scores, strict=True), strict=True):
             table[name] = np.concatenate([score.value for score in batches])
             if options.zero_division == "warn":
-                warn_if_undefined(table, name, lambda _: ABSENT_CLASS)
+                warn_if_undefined(table, name, cause_of_nan(name))
                 if any(np.any(score.filled) for score in batches):
                     warn(f"{name} is undefined in some groups: {DIVIDED_BY_ZERO}.")
         return table
@@ -90,8 +106,9 @@ def _margins_by_group(family: LabelMetrics, y: Piece, p: Piece, w: Piece | None,
 def _options_for_all(family: LabelMetrics, cells: Sparse) -> Options:
     """Check the options against all groups together, and settle the positive class there."""
     occurring, places = np.unique(cells.places[1], return_inverse=True)
-    tally = Tally.of_margins(cells.keys[1][occurring], cells.amounts.summed_by(places, len(occurring)))
-    require_light(tally.counts.rounded(tally.counts.total))
+    tally = Tally.of_margins(
+        cells.keys[1][occurring], cells.amounts.summed_by(places, len(occurring)), family.options.multilabel
+    ).checked()
     overall, options = Scores(tally, family.options).checked(), family.options
     if overall.has_positive:
         return options._replace(pos_label=positive_label(options.pos_label, overall.labels))
@@ -100,10 +117,10 @@ def _options_for_all(family: LabelMetrics, cells: Sparse) -> Options:
     return options
 
 
-def _tally(cells: Sparse, starts: NDArray[np.intp]) -> Tally:
+def _tally(cells: Sparse, starts: NDArray[np.intp], multilabel: bool | None) -> Tally:
     """The groups whose cells lie between these starts, side by side."""
     part, groups = slice(starts[0], starts[-1]), len(starts) - 1
     present, rows = np.unique(cells.places[1][part], return_inverse=True)
     table = np.zeros((len(present), 3, groups, cells.amounts.table.shape[-1]), np.int64)
     table[rows, :, np.repeat(np.arange(groups), np.diff(starts))] = cells.amounts.table[part]
-    return Tally.of_margins(cells.keys[1][present], cells.amounts.like(table))
+    return Tally.of_margins(cells.keys[1][present], cells.amounts.like(table), multilabel)

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._by_name.families import ScoreMetrics, Target
+from .._classification.scores import ONE_CLASS
 from .._inputs.labels import export_labels, restore_labels, sorted_codes, unify
 from .._inputs.rows import Rows, no_rows
-from .._scores.thresholds import ONE_CLASS, weighty_rows
-from .keys import Table, warn_if_undefined
+from .key_display import KeyDisplay
+from .keys import Table, keyed_table, warn_if_undefined
 from .values import GroupSums
 
 
@@ -26,7 +27,9 @@ class GroupLosses(NamedTuple):
         if not len(found):
             return GroupLosses(found, None, {})
         # Whether the positive class suits the labels can be judged only when all chunks are in.
-        target = family.target(found, rows) if rows.width > 1 else Target(1 if pos_label is None else pos_label)
+        target, rows = (
+            family.target(found, rows) if rows.width > 1 else (Target(1 if pos_label is None else pos_label), rows)
+        )
         losses, omit = {name: target.loss(name)[0] for name in family.names}, family.omit_missing
         sums = {name: GroupSums.for_request(loss.request, loss.rows(rows, omit), omit) for name, loss in losses.items()}
         return GroupLosses(found, target.classes, sums)
@@ -39,13 +42,21 @@ class GroupLosses(NamedTuple):
         sums = {name: ours.plus(other.sums[name]) for name, ours in self.sums.items()}
         return GroupLosses(unify([self.found, other.found])[0], self.classes, sums)
 
-    def table(self, family: ScoreMetrics) -> Table:
+    @property
+    def rows(self) -> int:
+        return max((sums.rows for sums in self.sums.values()), default=0)
+
+    def reordered(self, order: list[int]) -> "GroupLosses":
+        """Columns of probabilities were put in the order of the classes as they came."""
+        return self
+
+    def table(self, family: ScoreMetrics, display: KeyDisplay) -> Table:
         if not self.sums:
             raise no_rows()
-        target, table = family.target(self.found, None) if self.classes is None else Target(None, self.classes), {}
+        target, table = family.single_target(self.found) if self.classes is None else Target(None, self.classes), {}
         for name, sums in self.sums.items():
             loss, factor = target.loss(name)
-            table.update(sums.table_for(loss.request, (name,)))
+            table.update(sums.table_for(loss.request, (name,), display))
             table[name] = table[name] * factor
         return table
 
@@ -64,13 +75,13 @@ class GroupLosses(NamedTuple):
         )
 
 
-def areas_by_group(family: ScoreMetrics, rows: Rows) -> Table:
-    target = family.target(family.found_labels(rows), rows)
-    actual, scores, weights, groups = weighty_rows(rows, family.omit_missing)
+def areas_by_group(family: ScoreMetrics, rows: Rows, display: KeyDisplay) -> Table:
+    target, rows = family.target(family.found_labels(rows), rows)
+    actual, scores, weights, groups = rows.whole(family.omit_missing)
     keys, codes = sorted_codes(groups, "groups")
     counts = np.bincount(codes, minlength=len(keys))
     members = np.split(np.argsort(codes, kind="stable"), np.cumsum(counts[counts > 0])[:-1])
-    table = {"group": keys[counts > 0], "n": counts[counts > 0]}
+    table = keyed_table(keys[counts > 0], counts[counts > 0], display)
     for name in family.names:
         table[name] = np.array(
             [
@@ -78,5 +89,5 @@ def areas_by_group(family: ScoreMetrics, rows: Rows) -> Table:
                 for part in members
             ]
         )
-        warn_if_undefined(table, name, lambda _: ONE_CLASS)
+        warn_if_undefined(table, name, ONE_CLASS)
     return table

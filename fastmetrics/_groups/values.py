@@ -10,11 +10,12 @@ from .._by_name.families import ValueMetrics
 from .._inputs.column import Piece
 from .._inputs.labels import export_labels, recoded, restore_labels, unify
 from .._inputs.rows import Rows, Span, no_rows
-from .._regression.causes import cause_of
+from .._regression.causes import by_convention, cause_of
 from .._regression.request import Request, require_outputs
 from .._regression.state import Sums
 from .._threads import fold
-from .keys import KEYS, TASK_ROWS, Table, group_codes, warn_if_undefined
+from .key_display import KeyDisplay
+from .keys import KEYS, TASK_ROWS, Table, group_codes, keyed_table, warn_if_undefined
 
 
 class GroupSums(NamedTuple):
@@ -78,24 +79,33 @@ class GroupSums(NamedTuple):
         ours = self._covering(other.keys)[0]
         return ours._replace(sums=ours.sums.plus(other._covering(ours.keys)[0].sums))
 
-    def table(self, family: ValueMetrics) -> Table:
-        return self.table_for(family.request, family.names)
+    @property
+    def rows(self) -> int:
+        return int(self.sums.counts()[:: self.outputs].sum())
 
-    def table_for(self, request: Request, names: tuple[str, ...]) -> Table:
+    def reordered(self, order: list[int]) -> "GroupSums":
+        table_rows = (np.arange(len(self.keys))[:, None] * self.outputs + order).ravel()
+        return self._replace(sums=self.sums._replace(table=self.sums.table[table_rows]))
+
+    def table(self, family: ValueMetrics, display: KeyDisplay) -> Table:
+        return self.table_for(family.request, family.names, display)
+
+    def table_for(self, request: Request, names: tuple[str, ...], display: KeyDisplay) -> Table:
         """The keys that have rows. With several outputs, a metric has a column for each."""
         rows = np.flatnonzero(self.sums.counts()).reshape(-1, self.outputs)
         if not rows.size:
             raise no_rows()
         values = self.sums.evaluate(request.numbers, request.plan, request.n_features).T[:, rows]
-        table = {"group": self.keys[rows[:, 0] // self.outputs], "n": self.sums.counts()[rows[:, 0]]}
+        table = keyed_table(self.keys[rows[:, 0] // self.outputs], self.sums.counts()[rows[:, 0]], display)
 
-        def cause(metric: int, group: int) -> str:
-            row = rows[group, np.isfinite(values[metric, group]).argmin()]
+        def cause(metric: int, conventional: NDArray[np.bool_], group: int) -> str:
+            row = rows[group, (~np.isfinite(values[metric, group]) | conventional[group]).argmax()]
             return cause_of(request.metrics[metric], request, self.sums, row)
 
         for metric, name in enumerate(names):
             table[name] = values[metric] if self.outputs > 1 else values[metric, :, 0]
-            warn_if_undefined(table, name, partial(cause, metric))
+            conventional = by_convention(request.metrics[metric], request, self.sums)[rows]
+            warn_if_undefined(table, name, partial(cause, metric, conventional), conventional)
         return table
 
     def export(self) -> dict[str, Any]:

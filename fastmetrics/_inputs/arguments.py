@@ -1,13 +1,17 @@
-"""The sets of arguments that metrics take, as Rows."""
+"""The sets of arguments that metrics take, as Rows, with their names matched."""
 
 import math
+import sys
 from typing import Any
 
-from .column import Column, flattened
+from .arrays import is_sparse
+from .column import Column, Piece, flattened
 from .containers import as_column
+from .faults import INDICATORS, LABELS, NUMBERS, WEIGHTS
 from .labels import readable_labels
-from .numbers import read_numbers, readable_numbers
-from .rows import LABELS, NUMBERS, WEIGHTS, Rows
+from .matching import matched
+from .numbers import as_numbers, read_numbers, readable_numbers
+from .rows import Rows
 
 
 def _without_unit_axis(shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -23,51 +27,104 @@ def require_same_shape(first: Column, second: Column) -> None:
     )
 
 
-def read_weights(sample_weight: Any) -> Column | None:
+def paired(first: Column, second: Column) -> Column:
+    """`second`, arranged so that each of its elements goes with the same one of `first`."""
+    second = matched(first, second)
+    require_same_shape(first, second)
+    return second
+
+
+def _read_weights(sample_weight: Any, actual: Column) -> Column | None:
     if sample_weight is None:
         return None
-    weights = read_numbers(sample_weight, "sample_weight")
+    weights = matched(actual, read_numbers(sample_weight, "sample_weight"))
     if len(weights.shape) > 1:
         raise ValueError(f"sample_weight has shape {weights.shape}. Pass a 1D array, with one weight for each row.")
     return weights
 
 
-def value_rows(y_true: Any, y_pred: Any, sample_weight: Any, offset: int = 0) -> Rows:
-    actual, predicted = read_numbers(y_true, "y_true"), read_numbers(y_pred, "y_pred")
+def value_rows(y_true: Any, y_pred: Any, sample_weight: Any, offset: int = 0, weight_role: int = WEIGHTS) -> Rows:
+    actual = as_column(y_true, "y_true")
+    predicted = as_numbers(matched(actual, as_column(y_pred, "y_pred")))
+    actual = as_numbers(actual)
     require_same_shape(actual, predicted)
-    return Rows((actual, predicted, read_weights(sample_weight)), (NUMBERS, NUMBERS, WEIGHTS), offset)
+    return Rows((actual, predicted, _read_weights(sample_weight, actual)), (NUMBERS, NUMBERS, weight_role), offset)
 
 
-def label_rows(y_true: Any, y_pred: Any, sample_weight: Any, offset: int = 0) -> Rows:
+def label_rows(y_true: Any, y_pred: Any, sample_weight: Any, offset: int = 0, weight_role: int = WEIGHTS) -> Rows:
     """Every element is a row, whatever the rank."""
-    return paired_labels(as_column(y_true, "y_true"), as_column(y_pred, "y_pred"), sample_weight, offset)
-
-
-def paired_labels(actual: Column, predicted: Column, sample_weight: Any, offset: int = 0) -> Rows:
-    require_same_shape(actual, predicted)
-    weights = None
+    actual = as_column(y_true, "y_true")
+    predicted, weights = paired(actual, as_column(y_pred, "y_pred")), None
     if sample_weight is not None:
         weights = as_column(sample_weight, "sample_weight")
-        if len(weights.shape) > 1:
-            require_same_shape(actual, weights)
-        weights = readable_numbers(flattened(weights))
+        weights = readable_numbers(flattened(paired(actual, weights) if len(weights.shape) > 1 else weights))
     return Rows(
         (readable_labels(actual), readable_labels(predicted), weights),
-        (LABELS, LABELS, WEIGHTS),
+        (LABELS, LABELS, weight_role),
         offset and offset * math.prod(actual.shape[1:]),
     )
 
 
-def score_rows(y_true: Any, y_score: Any, sample_weight: Any, name: str = "y_score") -> Rows:
+def score_rows(
+    y_true: Any, y_score: Any, sample_weight: Any, name: str = "y_score", weight_role: int = WEIGHTS
+) -> Rows:
     """One label for each row, with its score or its row of class scores."""
     actual = as_column(y_true, "y_true")
     if len(_without_unit_axis(actual.shape)) > 1:
         raise ValueError(
-            f"y_true has shape {actual.shape}, and must hold one label for each row. Flatten both arguments."
+            f"y_true has shape {actual.shape}, and must hold one label for each row. Take the argmax of one-hot rows, "
+            "or flatten both arguments. The areas of multilabel indicators take multilabel=True by name."
         )
-    return Rows(
-        (readable_labels(actual), read_numbers(y_score, name), read_weights(sample_weight)), (LABELS, NUMBERS, WEIGHTS)
+    scores = matched(actual, read_numbers(y_score, name))
+    return Rows((readable_labels(actual), scores, _read_weights(sample_weight, actual)), (LABELS, NUMBERS, weight_role))
+
+
+def maybe_sparse_column(source: Any, name: str) -> Column:
+    """Like `as_column`, but a sparse matrix of indicators is taken, and its pieces stay sparse."""
+    if not is_sparse(source):
+        return as_column(source, name)
+    if source.ndim != 2 or source.shape[1] < 2:
+        raise TypeError(f"{name} is sparse with a single column. Pass {name}.toarray().")
+    matrix = sys.modules["scipy.sparse"].csr_array(source)
+
+    def read(start: int, stop: int) -> Piece:
+        part = matrix[start:stop]
+        part.sum_duplicates()
+        return Piece(part)
+
+    return Column(name, matrix.shape, read, matrix.dtype)
+
+
+def as_columns(y_true: Any, y_pred: Any, sample_weight: Any, name: str = "y_pred") -> tuple[Any, Any, Column | None]:
+    """Convert arguments that are needed more than once, since some can be read only once. Sparse ones can wait."""
+    actual, predicted = (
+        source if is_sparse(source) else as_column(source, own) for source, own in ((y_true, "y_true"), (y_pred, name))
     )
+    return actual, predicted, None if sample_weight is None else as_column(sample_weight, "sample_weight")
+
+
+def indicator_rows(
+    y_true: Any,
+    y_pred: Any,
+    sample_weight: Any,
+    offset: int = 0,
+    weight_role: int = WEIGHTS,
+    predicted_role: int = INDICATORS,
+    name: str = "y_pred",
+) -> Rows:
+    """Multilabel rows: a column of 0 and 1 for each class, beside the same or beside scores."""
+    actual = maybe_sparse_column(y_true, "y_true")
+    predicted = paired(actual, (maybe_sparse_column if predicted_role == INDICATORS else as_column)(y_pred, name))
+    if actual.shape[0] and len(_without_unit_axis(actual.shape)) != 2:
+        raise ValueError(
+            f"y_true has shape {actual.shape}. Multilabel indicators need a column for each of the classes."
+        )
+    # Dense indicators are copied as they are counted, so they claim no dtype, which keeps their pieces short.
+    sides = [
+        side._replace(dtype=None) if side.array is not None else side
+        for side in map(readable_numbers, (actual, predicted))
+    ]
+    return Rows((*sides, _read_weights(sample_weight, actual)), (INDICATORS, predicted_role, weight_role), offset)
 
 
 def with_groups(rows: Rows, groups: Any) -> Rows:

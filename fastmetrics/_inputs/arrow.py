@@ -2,20 +2,23 @@
 
 import ctypes
 from ctypes import CFUNCTYPE, POINTER, byref, c_char_p, c_int, c_int64, c_void_p
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._kernels.dictionary import ADDRESS, LENGTH, OFFSETS_32, OFFSETS_64, VIEWS, Strings
 from .column import Column, Piece, coded_piece, from_array, from_chunks
+from .key_types import KeyType, zone_named
 from .text import encode_strings, with_none
 
 _DTYPES = dict(zip("cCsSiIlLefg", ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"], strict=True))
 _DTYPES |= {"tdm": "M8[ms]", "tss": "M8[s]", "tsm": "M8[ms]", "tsu": "M8[us]", "tsn": "M8[ns]"}
+_DTYPES |= {"tDs": "m8[s]", "tDm": "m8[ms]", "tDu": "m8[us]", "tDn": "m8[ns]"}
 _STRINGS = {"u": (OFFSETS_32, 4), "U": (OFFSETS_64, 8), "vu": (VIEWS, 16)}  # the layout, and the bytes of an item
 _DATE, _BOOL, _DECIMAL = "tdD", "b", "d"
 _FORMATS = {*_DTYPES, *_STRINGS, _DATE, _BOOL, _DECIMAL}
+_ORDERED = 1  # a schema's flag
 
 
 class _Owned(ctypes.Structure):
@@ -67,6 +70,39 @@ class _Buffer:
         }
 
 
+class ExportedStream(NamedTuple):
+    """A stream that has been asked for once, which is as often as some sources allow."""
+
+    capsule: object
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.capsule
+
+
+def _is_extension(schema: _Schema) -> bool:
+    """The metadata is a count of pairs, and then each key and value after its length."""
+    if not schema.metadata:
+        return False
+    address = schema.metadata + 4
+    for _ in range(2 * ctypes.c_int32.from_address(schema.metadata).value):
+        length = ctypes.c_int32.from_address(address).value
+        if ctypes.string_at(address + 4, length) == b"ARROW:extension:name":
+            return True
+        address += 4 + length
+    return False
+
+
+def _with_key_type(column: Column, schema: _Schema, categories: NDArray[Any] | None = None) -> Column:
+    format, _, zone = (schema.dictionary[0] if schema.dictionary else schema).format.decode().partition(":")
+    has_zone = format.startswith("ts") and zone
+    orders = () if categories is None or not schema.flags & _ORDERED else (categories,)
+    return (
+        column._replace(key_type=KeyType(zone_named(zone) if has_zone else None, orders))
+        if has_zone or orders
+        else column
+    )
+
+
 def _format(schema: _Schema) -> str:
     return str(schema.format.decode().split(":")[0])
 
@@ -97,7 +133,7 @@ def _chunk(name: str, schema: _Schema, array: _Array, owner: _Array) -> Column:
     has_nulls = array.null_count != 0 and bool(array.buffers[0])
     values = buffer(1, _DTYPES[format], offset + length)[offset:] if format in _DTYPES else None
     if values is not None and not has_nulls and not schema.dictionary:
-        return from_array(name, values)
+        return _with_key_type(from_array(name, values), schema)
     names = _dictionary(_chunk(name, schema.dictionary[0], array.dictionary[0], owner)) if schema.dictionary else None
     parameters = schema.format.decode().partition(":")[2].split(",")
 
@@ -133,7 +169,7 @@ def _chunk(name: str, schema: _Schema, array: _Array, owner: _Array) -> Column:
         texts = map(bytes.decode, map(ctypes.string_at, entries[:, ADDRESS].tolist(), entries[:, LENGTH].tolist()))
         return Piece(codes, missing, np.fromiter(texts, object, len(entries)))
 
-    return Column(name, (length,), read)
+    return _with_key_type(Column(name, (length,), read), schema, names)
 
 
 def _dictionary(column: Column) -> NDArray[Any]:
@@ -153,7 +189,8 @@ def from_arrow(name: str, source: Any) -> Column | None:
         return target
 
     schema = fetch(stream.get_schema, _Schema())
-    if _format(schema.dictionary[0] if schema.dictionary else schema) not in _FORMATS:
+    of_values = schema.dictionary[0] if schema.dictionary else schema
+    if _format(of_values) not in _FORMATS or _is_extension(schema) or _is_extension(of_values):
         return None
     chunks = []
     while (array := fetch(stream.get_next, _Array())).release:

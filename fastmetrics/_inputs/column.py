@@ -2,11 +2,14 @@
 
 import bisect
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from .headings import UNNAMED, Headings, frame_headings
+from .key_types import PLAIN, KeyType
 
 
 class Piece(NamedTuple):
@@ -22,7 +25,7 @@ class Piece(NamedTuple):
             return self.values
         return self.names.take(self.values, mode="clip") if self.names.size else np.zeros(self.values.shape)
 
-    def where(self, keep: NDArray[np.bool_]) -> "Piece":
+    def where(self, keep: NDArray[Any]) -> "Piece":
         """Some of the rows, none of them missing."""
         return Piece(self.values[keep], None, self.names)
 
@@ -48,15 +51,25 @@ class Column(NamedTuple):
     dtype: np.dtype[Any] | None = None
     breaks: Sequence[int] = ()
     array: NDArray[Any] | None = None  # all of it, if it lies in one array
+    indexes: Sequence[Any] = ()  # the pandas index of the rows, and of any further axis
+    headings: Headings = UNNAMED
+    key_type: KeyType = PLAIN
 
     def mapped(self, convert: Callable[[Piece], Piece]) -> "Column":
         read = self.read
-        return Column(self.name, self.shape, lambda start, stop: convert(read(start, stop)), None, self.breaks)
+        return self._replace(read=lambda start, stop: convert(read(start, stop)), dtype=None, array=None)
 
 
-def from_array(name: str, array: NDArray[Any]) -> Column:
+def from_array(name: str, array: NDArray[Any], indexes: Sequence[Any] = ()) -> Column:
     array = np.asarray(array)  # kernels read no subclass, such as the memory maps that joblib's workers get
-    return Column(name, array.shape, lambda start, stop: Piece(array[start:stop]), array.dtype, (), array)
+    return Column(name, array.shape, lambda start, stop: Piece(array[start:stop]), array.dtype, (), array, indexes)
+
+
+def from_labelled(name: str, array: NDArray[Any], axes: Sequence[Hashable], indexes: Sequence[Any]) -> Column:
+    """An array with a name for each axis, and for each a pandas index or None."""
+    has_columns = array.ndim == 2 and indexes[1] is not None
+    headings = frame_headings(indexes[1]) if has_columns else UNNAMED
+    return from_array(name, array, indexes)._replace(headings=headings._replace(axes=tuple(axes)))
 
 
 def from_chunks(name: str, chunks: Sequence[Column]) -> Column:
@@ -70,7 +83,8 @@ def from_chunks(name: str, chunks: Sequence[Column]) -> Column:
         return chunks[index].read(start - starts[index], stop - starts[index])
 
     dtype = None if any(chunk.dtype is None for chunk in chunks) else chunks[0].dtype
-    return Column(name, (starts[-1],), read, dtype, starts[1:-1])
+    orders = tuple(order for chunk in chunks for order in chunk.key_type.orders)
+    return Column(name, (starts[-1],), read, dtype, starts[1:-1], key_type=KeyType(chunks[0].key_type.zone, orders))
 
 
 def _flat_slice(array: NDArray[Any], start: int, stop: int) -> NDArray[Any]:
@@ -94,7 +108,7 @@ def flattened(column: Column) -> Column:
         return column
     inner, array = int(np.prod(column.shape[1:])), column.array
     if array is not None and (array.flags.c_contiguous or inner == 1):
-        return from_array(column.name, array.reshape(-1))
+        return from_array(column.name, array.reshape(-1), column.indexes[:1])
 
     def read(start: int, stop: int) -> Piece:
         first = start // inner
@@ -102,7 +116,8 @@ def flattened(column: Column) -> Column:
         span = start - first * inner, stop - first * inner
         return Piece(_flat_slice(values, *span), None if missing is None else _flat_slice(missing, *span), names)
 
-    return Column(column.name, (column.shape[0] * inner,), read, None, [row * inner for row in column.breaks])
+    breaks = [row * inner for row in column.breaks]
+    return Column(column.name, (column.shape[0] * inner,), read, None, breaks, None, column.indexes[:1])
 
 
 def from_piece(name: str, piece: Piece) -> Column:

@@ -11,13 +11,16 @@ from numpy.typing import NDArray
 from .._kernels.dictionary import recode
 from .._kernels.lowlevel.arrays import is_readable
 from .column import Column, Piece, flattened
-from .numbers import NUMBER_TYPES, InputError, is_missing
+from .numbers import NUMBER_TYPES, InputError, is_missing, is_real
 from .text import encode
+from .times import as_time, joined_times
 
 NUMBER_KIND = "numbers"
 
 
 def label_kind(item: Any) -> str:
+    if isinstance(item, datetime.timedelta | np.timedelta64):  # to NumPy, a duration is an integer too
+        return "durations"
     if isinstance(item, NUMBER_TYPES):
         return NUMBER_KIND
     if isinstance(item, datetime.date | np.datetime64):
@@ -45,11 +48,11 @@ def _numbers(items: list[Any]) -> NDArray[Any]:
 
 
 def plain_labels(names: NDArray[Any], argument: str) -> NDArray[Any]:
-    """Distinct values, none missing, in one form for each kind: bool, int64, datetime64, or Python objects."""
+    """Distinct values, none missing, in one form for each kind: bool, int64, NumPy's times, or Python objects."""
     kind = names.dtype.kind
     if kind == "c":
         raise InputError(f"{argument} holds complex numbers. Labels are integers, bools or strings.")
-    if kind in "bM" or not names.size:
+    if kind in "bmM" or not names.size:
         return names.astype(names.dtype.newbyteorder("="), copy=False)
     if kind == "i" or (
         kind in "uf" and float(np.abs(names).max()) < 2.0**63 and (kind == "u" or (names % 1 == 0).all())
@@ -64,8 +67,8 @@ def plain_labels(names: NDArray[Any], argument: str) -> NDArray[Any]:
             raise mixed_kinds(f"{argument} holds", kinds)
         if kinds == {NUMBER_KIND}:
             return _numbers(items)
-        if kinds == {"dates"}:
-            return np.array([_as_date(item) for item in items])
+        if kinds in ({"dates"}, {"durations"}):
+            return joined_times(list(map(as_time, items)))
         if kinds == {"strings"}:
             items = [item.decode() if isinstance(item, bytes) else str.__str__(item) for item in items]
     return np.fromiter(items, object, len(items))
@@ -74,12 +77,6 @@ def plain_labels(names: NDArray[Any], argument: str) -> NDArray[Any]:
 def _unwrapped(item: Any) -> Any:
     """A tensor or array of one item as that item: it would be matched by identity, if at all."""
     return item.item() if getattr(item, "shape", None) in ((), (1,)) and not isinstance(item, np.generic) else item
-
-
-def _as_date(item: Any) -> np.datetime64:
-    if getattr(item, "tzinfo", None):
-        item = item.astimezone(datetime.UTC).replace(tzinfo=None)
-    return item.to_datetime64() if hasattr(item, "to_datetime64") else np.datetime64(item)
 
 
 def coded(piece: Piece, argument: str) -> Piece:
@@ -106,12 +103,12 @@ def coded(piece: Piece, argument: str) -> Piece:
 
 def _as_labels(argument: str, piece: Piece) -> Piece:
     values, missing, names = piece
-    if names is not None or values.dtype.kind not in "biuf":
+    if names is not None or not is_real(values.dtype):
         return coded(piece, argument)
     if values.dtype.itemsize > 8:  # a long double holds whole numbers that float64 does not
         return coded(Piece(values.astype(object), missing), argument)
     if not is_readable(values.dtype):
-        values = values.astype(np.float64 if values.dtype.kind == "f" else values.dtype.newbyteorder("="))
+        values = values.astype(values.dtype.newbyteorder("=") if values.dtype.kind in "iu" else np.float64)
     return Piece(values, missing if missing is not None and missing.any() else None)
 
 
@@ -128,7 +125,8 @@ def unify(arrays: Sequence[NDArray[Any]], where: str = "the labels are") -> tupl
     if len(kinds) > 1:
         raise mixed_kinds(where, kinds)
     if all(array.dtype.kind != "O" for array in filled):
-        union, inverse = np.unique(np.concatenate(filled), return_inverse=True)
+        joined = joined_times(filled) if filled[0].dtype.kind in "mM" else np.concatenate(filled)
+        union, inverse = np.unique(joined, return_inverse=True)
         ends = [0, *itertools.accumulate(map(len, arrays))]
         return union, [inverse[start:stop] for start, stop in itertools.pairwise(ends)]
     lists = [array.tolist() for array in arrays]
@@ -181,10 +179,21 @@ def positions(chosen: NDArray[Any], *others: NDArray[Any]) -> list[NDArray[np.in
     return [position[places] for places in moved]
 
 
+def common_order(orders: Sequence[NDArray[Any]]) -> NDArray[Any] | None:
+    """The longest of several orders of plain labels, which must hold each other one in its order."""
+    if not orders:
+        return None
+    longest = max(orders, key=len)
+    for places in positions(longest, *orders):
+        if (np.diff(places, prepend=-1) <= 0).any():
+            raise ValueError("The ordered categories disagree about their order. Give them all the same categories.")
+    return longest
+
+
 def find(labels: NDArray[Any], label: Any) -> int | None:
     """The position of one plain label among others."""
     if labels.size and label_kind(label) == kind_of(labels):
-        if labels.dtype.kind == "M":
+        if labels.dtype.kind in "mM":
             matches = np.flatnonzero(labels == label)
             return int(matches[0]) if matches.size else None
         items = labels.tolist()
@@ -200,16 +209,16 @@ def as_label(value: Any, option: str) -> Any:
     if isinstance(value, list | tuple | set | dict) or getattr(value, "ndim", 0) > 0 or is_missing(value):
         raise InputError(f"{option} must be one label, such as 1 or 'spam'. Got {value!r} instead.")
     label = plain_labels(np.fromiter([value], object, 1), option)
-    return label[0] if label.dtype.kind == "M" else label.tolist()[0]
+    return label[0] if label.dtype.kind in "mM" else label.tolist()[0]
 
 
 def export_labels(labels: NDArray[Any]) -> dict[str, Any]:
     """Plain labels as plain data, for pickles."""
     return {
         "dtype": labels.dtype.name,
-        "values": (labels.view(np.int64) if labels.dtype.kind == "M" else labels).tolist(),
+        "values": (labels.view(np.int64) if labels.dtype.kind in "mM" else labels).tolist(),
     }
 
 
 def restore_labels(stored: dict[str, Any]) -> NDArray[Any]:
-    return np.fromiter(stored["values"], stored["dtype"], len(stored["values"]))
+    return plain_labels(np.fromiter(stored["values"], stored["dtype"], len(stored["values"])), "the stored labels")

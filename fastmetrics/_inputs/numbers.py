@@ -43,13 +43,18 @@ def _objects_as_floats(name: str, values: NDArray[Any]) -> NDArray[Any]:
         raise ValueError(f"{name} holds an integer too large for float64. Rescale it.") from None
 
 
-def _as_numbers(name: str, piece: Piece) -> Piece:
+def is_real(dtype: np.dtype[Any]) -> bool:
+    """NumPy's own numbers, or those that libraries add to it, such as JAX's bfloat16."""
+    return dtype.kind in "biuf" or (dtype.kind == "V" and np.can_cast(dtype, np.float64))
+
+
+def _converted(name: str, piece: Piece) -> Piece:
     values, missing = piece.decoded(), piece.missing
     if missing is not None and not missing.any():
         missing = None
     if values.dtype.kind == "O":
         values = _objects_as_floats(name, values if missing is None else np.where(missing, np.nan, values))
-    elif values.dtype.kind not in "biuf":
+    elif not is_real(values.dtype):
         raise _not_numbers(name, values.flat[0] if values.dtype.kind in "mM" else values.item(0))
     elif not is_readable(values.dtype):
         with np.errstate(over="ignore"):
@@ -60,12 +65,15 @@ def _as_numbers(name: str, piece: Piece) -> Piece:
 def readable_numbers(column: Column) -> Column:
     if is_readable(column.dtype):
         return column
-    return column.mapped(lambda piece: _as_numbers(column.name, piece))
+    return column.mapped(lambda piece: _converted(column.name, piece))
 
 
 def read_numbers(source: Any, name: str) -> Column:
+    return as_numbers(as_column(source, name))
+
+
+def as_numbers(column: Column) -> Column:
     """A column of shape (n,) or (n, k), for k of 2 or more."""
-    column = as_column(source, name)
     if len(column.shape) > 2 or column.shape[1:] == (0,) != column.shape[:1]:
-        raise ValueError(f"{name} has shape {column.shape}. Reshape it to (rows,) or (rows, outputs).")
+        raise ValueError(f"{column.name} has shape {column.shape}. Reshape it to (rows,) or (rows, outputs).")
     return readable_numbers(flattened(column) if column.shape[1:] == (1,) else column)

@@ -6,15 +6,16 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._errors import require_choice
 from .._threads import get_num_threads
+from .arrays import is_sparse
 from .column import Column, Piece, from_piece
+from .faults import MISSING, WEIGHTS, faults_in
+from .headings import require_one_order
 from .labels import shared_codes
 
 Span = tuple[int, int]
-NUMBERS, WEIGHTS, PROBABILITIES, LABELS = range(4)  # a column's role, which says what its rows may hold
 
 WORTH_THREADS = 120_000  # nanoseconds of work; waking a thread takes a good part of that
 _TASK = 1_000_000  # nanoseconds of work in one task: between tasks the GIL is taken, and Ctrl-C is noticed
@@ -47,9 +48,14 @@ class Rows:
         assert columns[0] is not None
         self.actual = first = columns[0]
         self.n = first.shape[0]
+        indexed: list[Column] = []
         for column in columns:
             if column is not None and column.shape[0] != self.n:
                 raise length_mismatch(first.name, self.n, column.name, column.shape[0])
+            if column is not None and column.indexes:
+                for other in indexed:
+                    require_one_order(other.name, other.indexes[0], column.name, column.indexes[0])
+                indexed.append(column)
 
     @property
     def predicted(self) -> Column:
@@ -66,10 +72,14 @@ class Rows:
 
     def of_pieces(self, pieces: Sequence[Piece | None]) -> "Rows":
         """Checked pieces of these columns as Rows again."""
-        pairs = zip(self.columns, pieces, strict=True)
-        return Rows(
-            [from_piece(column.name, piece) if column and piece else None for column, piece in pairs], self.roles
-        )
+        columns = [
+            from_piece(column.name, piece)._replace(headings=column.headings) if column and piece else None
+            for column, piece in zip(self.columns, pieces, strict=True)
+        ]
+        return Rows(columns, self.roles)
+
+    def with_predicted(self, column: Column) -> "Rows":
+        return Rows([self.actual, column, *self.columns[2:]], self.roles, self.offset)
 
     def spans(self, row_cost: float, least_rows: int = 1, most_rows: int = 2**26) -> list[Span]:
         """Tasks that cover the rows, given roughly how many nanoseconds a row takes."""
@@ -93,78 +103,48 @@ class Rows:
         return [column and column.read(*span) for column in self.columns]
 
     def screened(self, pieces: Sequence[Piece | None], start: int, omit: bool) -> list[Any]:
-        """Raise for the first bad row. With `omit`, return the pieces without the rows that have a missing value."""
-        faults, dropped = [], None
+        """The pieces without their absent rows: those of weight 0, and with `omit` those with a missing value.
+
+        Raises for the first bad row.
+        """
+        weights = pieces[self.roles.index(WEIGHTS)] if WEIGHTS in self.roles else None
+        weighty = None if weights is None or weights.values.all() else weights.values != 0
+        kept, errors = weighty, []
         for column, role, piece in zip(self.columns, self.roles, pieces, strict=True):
             if column is None or piece is None:
                 continue
-            for rows, message in _faults(role, piece):
+            for rows, message in faults_in(role, piece):
                 if not rows.any():
                     continue
                 rows = np.logical_or.reduce(rows, 1) if rows.ndim > 1 else rows
-                if omit and message is _MISSING:
-                    dropped = rows if dropped is None else dropped | rows
-                else:
+                rows = rows if weighty is None else rows & weighty
+                if omit and message is MISSING:
+                    kept = ~rows if kept is None else kept & ~rows
+                elif rows.any():
                     row = int(rows.argmax())
-                    faults.append(
-                        (
-                            row,
-                            message.format(name=column.name, row=self.offset + start + row, value=piece.decoded()[row]),
-                        )
-                    )
-        if faults:
-            raise ValueError(min(faults, key=lambda fault: fault[0])[1])
-        return list(pieces) if dropped is None else [piece and piece.where(~dropped) for piece in pieces]
+                    value = piece.where(np.array([row])).decoded()[0] if "{value}" in message else None
+                    errors.append((row, message.format(name=column.name, row=self.offset + start + row, value=value)))
+        if errors:
+            raise ValueError(min(errors, key=lambda error: error[0])[1])
+        return list(pieces) if kept is None else [piece and piece.where(kept) for piece in pieces]
 
     def whole(self, omit: bool) -> list[Any]:
-        """Each column as one checked piece, for metrics that cannot stream."""
+        """Each column as one checked, dense piece, for metrics that cannot stream."""
         if not self.n:
             raise no_rows()
         cuts = sorted({row for column in self.columns if column is not None for row in column.breaks})
         parts = [self.screened(self.read(span), span[0], omit) for span in itertools.pairwise([0, *cuts, self.n])]
-        return [_joined(pieces) if len(parts) > 1 and pieces[0] else pieces[0] for pieces in zip(*parts, strict=True)]
-
-
-_MISSING = (
-    "Input {name} contains NaN or another missing value, first in row {row}. "
-    'Fill or drop such rows; the reports and accumulators drop them with nan_policy="omit".'
-)
-_INFINITE = "Input {name} contains infinity, first in row {row}. Clip or drop such rows."
-_NEGATIVE = "{name} contains a negative weight, {value}, in row {row}. Weights must be zero or more."
-_ABOVE_ONE = "{name} contains values greater than 1: {value} in row {row}. Pass probabilities, not logits or scores."
-_BELOW_ZERO = "{name} contains values less than 0: {value} in row {row}. Pass probabilities, not logits or scores."
-_FRACTIONAL = (
-    "{name} holds continuous values where labels are needed, such as {value} in row {row}. "
-    "If these are probabilities, apply a threshold or argmax first, or use fm.thresholds."
-)
-
-
-def _faults(role: int, piece: Piece) -> list[tuple[NDArray[np.bool_], str]]:
-    faults = [] if piece.missing is None else [(piece.missing, _MISSING)]
-    present: Any = True if piece.missing is None else ~piece.missing
-    if (piece.values if piece.names is None else piece.names).dtype.kind == "f":
-        values = piece.decoded()
-        finite = np.isfinite(values)
-        if not finite.all():
-            faults += [(np.isnan(values), _MISSING), (np.isinf(values) & present, _INFINITE)]
-        if role == LABELS:
-            faults.append(((values != np.floor(values)) & finite & present, _FRACTIONAL))
-    if role == WEIGHTS:
-        faults.append((piece.values < 0, _NEGATIVE))
-    if role == PROBABILITIES:
-        faults += [(piece.values > 1, _ABOVE_ONE), (piece.values < 0, _BELOW_ZERO)]
-    return faults
-
-
-def missing_rows(piece: Piece) -> Any:
-    """Which rows have a missing value; False if none can."""
-    masks = [
-        rows.reshape(len(rows), -1).any(axis=1) for rows, message in _faults(NUMBERS, piece) if message is _MISSING
-    ]
-    return np.logical_or.reduce(masks) if masks else np.False_
+        pieces: list[Any] = [column[0] and _joined(column) for column in zip(*parts, strict=True)]
+        if not len(pieces[0].values):
+            raise no_rows()
+        return pieces
 
 
 def _joined(pieces: Sequence[Piece]) -> Piece:
+    if is_sparse(pieces[0].values):
+        pieces = [Piece(piece.values.toarray()) for piece in pieces]  # type: ignore[attr-defined]
+    if len(pieces) == 1:
+        return pieces[0]
     if all(piece.names is None for piece in pieces):
         return Piece(np.concatenate([piece.values for piece in pieces]))
     labels, codes = shared_codes(*pieces, where="the chunks of one argument hold")

@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from .._accumulator import Accumulator
+from .._inputs.headings import Headings
+from .._inputs.matching import matched_chunk
 from .report import RegressionReport
-from .request import parse_options, require_outputs
+from .request import parse_options, require_outputs, rows_in
 from .state import Sums
 
 
@@ -43,12 +45,14 @@ class RegressionAccumulator(Accumulator[Sums | None]):
 
     def compute(self) -> RegressionReport:
         """The report on the rows so far. Updating may go on."""
-        return RegressionReport(self._request, self._state)
+        return RegressionReport(self._request, *self._held)
 
     def _add(self, y_true: Any, y_pred: Any, sample_weight: Any, first_row: int) -> Self:
-        with self._lock:
-            self._state = self._request.add_arguments(self._state, y_true, y_pred, sample_weight, first_row)
-        return self
+        def added(sums: Sums | None, headings: Headings) -> tuple[Sums | None, Headings]:
+            actual, predicted, headings = matched_chunk(headings, y_true, y_pred)
+            return self._request.add_arguments(sums, actual, predicted, sample_weight, first_row), headings
+
+        return self._change(added)
 
     def _empty(self) -> Sums | None:
         return None
@@ -58,6 +62,12 @@ class RegressionAccumulator(Accumulator[Sums | None]):
             return ours or theirs
         require_outputs(len(ours.table), len(theirs.table))
         return ours.plus(theirs)
+
+    def _reordered(self, state: Sums | None, order: list[int]) -> Sums | None:
+        return state and state._replace(table=state.table[order])
+
+    def _rows_in(self, state: Sums | None) -> int:
+        return rows_in(state) if state else 0
 
     def _export(self, state: Sums | None) -> Any:
         return state and state.export()

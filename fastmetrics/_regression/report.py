@@ -3,6 +3,7 @@
 from typing import Any
 
 from .._errors import unknown_name, warn
+from .._inputs.headings import UNNAMED, Headings
 from .._tables import ByName, Table, Tabular
 from .causes import first_cause
 from .request import REPORTED, Request, rows_in
@@ -14,10 +15,11 @@ _MOST_OUTPUTS_SHOWN = 8
 class RegressionReport(ByName, Tabular):
     """Regression metrics, as attributes or by name: floats, or for several outputs arrays with one value each."""
 
-    def __init__(self, request: Request, sums: Sums | None) -> None:
+    def __init__(self, request: Request, sums: Sums | None, headings: Headings = UNNAMED) -> None:
         self._values = request.evaluate(sums)
         assert sums is not None
         self._request, self._sums, self._names = request, sums, request.metrics
+        self._outputs = headings.columns
         self.n = rows_in(sums)
 
     def to_dict(self) -> dict[str, Any]:
@@ -29,7 +31,7 @@ class RegressionReport(ByName, Tabular):
 
     @property
     def undefined(self) -> dict[str, str]:
-        """The cause of each metric that is NaN or infinite."""
+        """The cause of each metric that is NaN or infinite, or has its value only by convention."""
         columns = zip(self._names, self._values.T.tolist(), strict=True)
         return {
             name: cause for name, values in columns if (cause := first_cause(name, values, self._request, self._sums))
@@ -51,7 +53,8 @@ class RegressionReport(ByName, Tabular):
 
     def _layout(self) -> tuple[list[Table], list[str]]:
         outputs, shown = len(self._values), self._values[:_MOST_OUTPUTS_SHOWN]
-        headings = ["value"] if outputs == 1 else [f"output {index}" for index in range(len(shown))]
+        names = self._outputs or [f"output {index}" for index in range(len(shown))]
+        headings = ["value"] if outputs == 1 else names[: len(shown)]
         table: list[list[Any]] = [["metric", *headings], ["n", *[self.n] * len(shown)]]
         table += [[name, *values] for name, values in zip(self._names, shown.T.tolist(), strict=True)]
         notes = [f"{name} is undefined: {cause}." for name, cause in self.undefined.items()]

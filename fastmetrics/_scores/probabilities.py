@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 
 from .._classification.options import preview
 from .._inputs.column import Piece
-from .._inputs.labels import coded, positions
-from .._inputs.rows import NUMBERS, PROBABILITIES, Rows, Span
+from .._inputs.faults import NUMBERS, PROBABILITIES
+from .._inputs.labels import coded, kind_of, label_kind, plain_labels, positions, unify
+from .._inputs.matching import in_class_order
+from .._inputs.rows import Rows, Span
 from .._kernels.classification.probabilities import row_losses
 from .._kernels.regression.sums import EPSILON
 from .._regression.request import Request, request_for
@@ -63,13 +65,26 @@ def require_known(found: NDArray[Any], classes: NDArray[Any]) -> None:
         raise _not_among(strangers, classes)
 
 
-def require_columns(rows: Rows, classes: NDArray[Any]) -> None:
-    """There must be a column of scores for each class, or one for the second of two."""
+def scored_classes(found: NDArray[Any], rows: Rows) -> NDArray[Any]:
+    """The actual labels, and any that these rows lack but that columns of scores are named as."""
+    headings = rows.predicted.headings
+    if headings.columns is None or headings.numbered or not 0 < len(found) < rows.width:
+        return found
+    if {label_kind(name) for name in headings.columns} != {kind_of(found)}:
+        return found
+    named = plain_labels(np.fromiter(headings.columns, object, rows.width), rows.predicted.name)
+    classes = unify([named, found])[0]
+    return classes if len(classes) == rows.width else found
+
+
+def by_class(rows: Rows, classes: NDArray[Any]) -> Rows:
+    """The rows with a column of scores for each class, in their order; or with one, for the second of two."""
     if len(classes) != max(rows.width, 2):
         raise ValueError(
             f"The number of classes is {len(classes)} in y_true and {max(rows.width, 2)} in {rows.predicted.name}. "
             f"Pass a column for each of {preview(classes)}, or name all the classes in labels=."
         )
+    return rows.with_predicted(in_class_order(rows.predicted, classes))
 
 
 class Loss:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from .._classification.dense import sum_by_key
 from .._inputs.column import Piece
 from .._inputs.labels import find, unify
 from .._kernels.classification import sweep
+from .._lazy import lazy
 from .._regression.totals import ascending_order, exact_sum_of_chunks, running_totals
 from .._threads import each, get_num_threads
 
@@ -51,7 +51,7 @@ class _Side:
             self._from_top = running_totals(self.weights[::-1])
             self.total = self._from_top[-1].item()
 
-    @cached_property
+    @lazy
     def _from_bottom(self) -> NDArray[np.float64]:
         assert self.weights is not None
         return running_totals(self.weights)
@@ -100,7 +100,7 @@ class Ranking:
             tp, fp = chunk[1].item(written - 1), chunk[2].item(written - 1)
             yield Steps._make(array[:written] for array in chunk)
 
-    @cached_property
+    @lazy
     def all_steps(self) -> Steps:
         return Steps(*map(np.concatenate, zip(*self.steps(), strict=True)))
 
@@ -111,7 +111,7 @@ class Ranking:
         side, rows = (self.positive, steps.positives) if name in ("tp", "fn") else (self.negative, steps.negatives)
         return side.above(rows) if name in ("tp", "fp") else side.below(rows)
 
-    @cached_property
+    @lazy
     def _exact_totals(self) -> tuple[list[NDArray[np.int64]], int | None]:
         """For each side, the limbs of the weight of its top i rows, for each i from 0."""
         sides = [side.weights[::-1] for side in (self.positive, self.negative) if side.weights is not None]

@@ -10,10 +10,9 @@ from .. import _plots
 from .._classification.counter import distinct_labels
 from .._classification.formulas import COUNTS, OVERALL, RATIOS, Ratio, Score, ratio_of
 from .._classification.options import Options, check_beta, check_pos_label, positive_label
-from .._classification.scores import AVERAGED, Scores, Tally
+from .._classification.scores import AVERAGED, ONE_CLASS, Scores, Tally
 from .._errors import unknown_name, warn
 from .._inputs.column import Piece, from_piece
-from .._inputs.rows import Rows, no_rows
 from .._kernels.classification.ratios import FBETA
 from .._metrics import greater_is_better
 from .._tables import ByName, Table, Tabular
@@ -21,18 +20,6 @@ from .ranking import AREAS, Ranking, Steps, rows_with
 
 _CURVES = (*OVERALL, *RATIOS, *COUNTS, *AVERAGED)
 _BOTH = np.array([0, 1])
-ONE_CLASS = "y_true holds only one class"
-
-
-def weighty_rows(rows: Rows, omit_missing: bool) -> list[Any]:
-    """Each column as one checked piece, without the rows of weight 0."""
-    pieces = rows.whole(omit_missing)
-    if pieces[2] is not None and not pieces[2].values.all():
-        kept = pieces[2].values > 0
-        pieces = [piece.where(kept) for piece in pieces]
-    if not len(pieces[0].values):
-        raise no_rows()
-    return pieces
 
 
 def positive_rows(actual: Piece, pos_label: Any) -> NDArray[np.bool_]:

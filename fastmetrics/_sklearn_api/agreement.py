@@ -10,12 +10,13 @@ from .._classification.counter import ALL_PAIRS, PAIRS_IF_FEW, Counter
 from .._classification.counts import Counts
 from .._classification.formulas import balanced_accuracy, divide, kappa, mcc
 from .._classification.matrix import dense_matrix
-from .._classification.options import read_label_list
+from .._classification.options import preview, read_label_list
 from .._classification.quick import quick_score
-from .._classification.scores import Tally
+from .._classification.scores import Tally, require_one_spelling
 from .._classification.sparse import Sparse
 from .._errors import require, require_choice, require_flag, warn
-from .._inputs.labels import positions
+from .._inputs.containers import as_column
+from .._inputs.labels import common_order, plain_labels, positions
 from .._inputs.rows import no_rows
 from .._kernels.classification.cells import FN, FP
 from .._kernels.classification.entries import ACCURACY, HITS, MISS_RATE, MISSES
@@ -28,15 +29,13 @@ def _matches(y_true: Any, y_pred: Any, sample_weight: Any, metric: int, whole_ro
     if value >= 0:
         return value
     targets = read_targets(y_true, y_pred, sample_weight)
-    if not isinstance(targets, Indicators):
-        counts = Tally.of(targets).counts
+    tally = targets.tally if isinstance(targets, Indicators) else Tally.of(targets)
+    if tally.whole_rows is None or whole_rows:
+        counts = tally.whole_rows or tally.counts
         total, misses = counts.total, counts.cells[FN].sum(axis=0)
-    elif whole_rows:
-        exact = targets.exact_rows()
-        return _matches(exact, np.broadcast_to(True, exact.shape), targets.weights, metric)
     else:
-        counts = targets.by_label
-        total, misses = counts.total * len(targets.labels), (counts.cells[FP] + counts.cells[FN]).sum(axis=0)
+        counts = tally.counts
+        total, misses = counts.total * counts.classes, (counts.cells[FP] + counts.cells[FN]).sum(axis=0)
     part = counts.rounded(total - misses if metric in (ACCURACY, HITS) else misses)
     return float(part if metric in (HITS, MISSES) else part / counts.rounded(total))
 
@@ -76,7 +75,7 @@ def balanced_accuracy_score(y_true: Any, y_pred: Any, *, sample_weight: Any = No
     """The mean recall of the classes in `y_true`; if `adjusted`, rescaled so that chance scores 0."""
     require_flag("adjusted", adjusted)
     counts = _all_counts(y_true, y_pred, sample_weight)
-    classes = np.count_nonzero(counts.count("tp") + counts.count("fn"))
+    classes = np.count_nonzero(counts.is_actual())
     if classes < counts.classes:
         warn("Some predicted classes never occur in y_true, so they have no recall to average.", UserWarning)
     value = np.float64(balanced_accuracy(counts, np.nan).value)
@@ -92,6 +91,7 @@ def _matrix_labels(counter: Counter, labels: Any, actual_name: str) -> NDArray[A
     (found, margins), chosen = counter.all_margins(), None if labels is None else read_label_list(labels)
     if not np.count_nonzero(margins.exact):
         raise no_rows()
+    require_one_spelling(found, margins)
     if chosen is not None and not margins.rows[positions(chosen, found)[0] >= 0, :FP].any():
         raise ValueError(f"None of labels= occurs in {actual_name}. At least one label must.")
     _warn_if_single(found if chosen is None else chosen)
@@ -103,6 +103,8 @@ def confusion_matrix(
 ) -> Any:
     """Rows are actual labels and columns predicted ones. Rows with a label outside `labels` are left out."""
     require_choice("normalize", normalize, ("true", "pred", "all", None))
+    if sample_weight is not None and type(sample_weight) is not np.ndarray:
+        sample_weight = as_column(sample_weight, "sample_weight")
     counter = single_labels(y_true, y_pred, sample_weight, PAIRS_IF_FEW if labels is None else ALL_PAIRS)
     matrix = dense_matrix(counter, _matrix_labels(counter, labels, "y_true"))
     if normalize:
@@ -124,6 +126,12 @@ def _graded_kappa(rows: NDArray[Any], columns: NDArray[Any], cells: NDArray[Any]
     return divide(expected - total * (cells @ (abs(rows - columns) ** power).astype(object)), expected, np.nan)
 
 
+def _covering(grades: NDArray[Any], found: NDArray[Any]) -> NDArray[Any]:
+    if (strangers := found[positions(grades, found)[0] < 0]).size:
+        raise ValueError(f"{preview(strangers)} has no place among the ordered categories. Pass the order as labels=.")
+    return grades
+
+
 def cohen_kappa_score(
     y1: Any,
     y2: Any,
@@ -133,14 +141,26 @@ def cohen_kappa_score(
     sample_weight: Any = None,
     replace_undefined_by: float = np.nan,
 ) -> float:
-    """Agreement beyond chance. `weights` makes a miss cost more the further apart its labels are in order."""
+    """Agreement beyond chance. `weights` makes a miss cost more the further apart its labels are in order.
+
+    That order is the one of `labels`, or else of an ordered categorical, or else the sorted one.
+    """
     require_choice("weights", weights, ("linear", "quadratic", None))
     valid = isinstance(replace_undefined_by, float | numbers.Real) and not abs(replace_undefined_by) > 1
     require(valid, "replace_undefined_by", replace_undefined_by, "a number from -1 to 1, or np.nan")
     if labels is None and weights is None:
         agreement = kappa(_all_counts(y1, y2, sample_weight), np.nan)
     else:
+        if labels is None and not type(y1) is type(y2) is np.ndarray:
+            y1, y2 = as_column(y1, "y_true"), as_column(y2, "y_pred")
+            grades = common_order(
+                [plain_labels(order, side.name) for side in (y1, y2) for order in side.key_type.orders]
+            )
+        else:
+            grades = None
         counter = single_labels(y1, y2, sample_weight, ALL_PAIRS)
+        if grades is not None:
+            labels = _covering(grades, counter.all_margins()[0])
         order = np.arange(len(chosen := _matrix_labels(counter, labels, "y1")))
         rows, columns, amounts = counter.cells(chosen)
         counts = Tally.of_margins(order, Sparse((order, order), (rows, columns), amounts).margin_amounts()[1]).counts

@@ -12,17 +12,16 @@ from .._classification.counter import distinct_labels
 from .._classification.formulas import mean
 from .._classification.options import check_pos_label, read_label_list
 from .._errors import require, require_choice, warn
-from .._inputs.arguments import read_weights, require_same_shape, score_rows
-from .._inputs.column import from_piece
+from .._inputs.arguments import indicator_rows, score_rows
 from .._inputs.containers import as_column
+from .._inputs.faults import NUMBERS, SKLEARN_WEIGHTS
 from .._inputs.labels import as_label, unify
-from .._inputs.numbers import read_numbers
-from .._inputs.rows import LABELS, NUMBERS, WEIGHTS, Rows
+from .._inputs.rows import Rows
 from .._regression.totals import exact_sum
-from .._scores.probabilities import class_places
+from .._scores.probabilities import by_class, class_places, scored_classes
 from .._scores.ranking import Ranking, rows_with
 from .curves import auc, checked_ranking, roc_points, warn_of_no_positives
-from .targets import indicator_piece, is_multilabel
+from .targets import is_multilabel
 
 Area = Callable[[Ranking], float]
 _AVERAGES = ("micro", "macro", "samples", "weighted", None)
@@ -73,17 +72,26 @@ def _averaged(
 
 
 def _multilabel(area: Area, y_true: Any, y_score: Any, sample_weight: Any, average: str | None) -> Any:
-    actual, scored = as_column(y_true, "y_true"), read_numbers(y_score, "y_score")
-    require_same_shape(actual, scored)
-    scores, weights = Rows([scored, read_weights(sample_weight)], [NUMBERS, WEIGHTS]).whole(omit=False)
-    truth = np.concatenate([indicator_piece(actual, span) for span in Rows([actual], [LABELS]).spans(1.0)])
-    return _averaged(area, truth.view(bool), scores.values, weights and weights.values, average)
+    rows = indicator_rows(y_true, y_score, sample_weight, 0, SKLEARN_WEIGHTS, NUMBERS, "y_score")
+    truth, scores, weights = rows.whole(omit=False)
+    return _averaged(area, truth.values != 0, scores.values, weights and weights.values, average)
 
 
-def _one_hot(places: NDArray[Any], scores: NDArray[Any], classes: int) -> NDArray[np.bool_]:
-    if scores.shape[1:] != (classes,):
-        raise ValueError(f"y_score has shape {scores.shape}, and needs a column for each of the {classes} classes.")
-    return np.asarray(places == np.arange(classes)[:, None]).T
+def _by_class(rows: Rows, classes: NDArray[Any]) -> tuple[NDArray[np.bool_], NDArray[Any]]:
+    """A column of indicators and a column of scores for each class, from rows that are checked and whole."""
+    if rows.predicted.shape[1:] != (len(classes),):
+        raise ValueError(
+            f"y_score has shape {rows.predicted.shape}, and needs a column for each of the {len(classes)} classes."
+        )
+    actual, scores, _ = by_class(rows, classes).read((0, rows.n))
+    return np.asarray(class_places(actual, classes) == np.arange(len(classes))[:, None]).T, scores.values
+
+
+def _whole_rows(y_true: Any, y_score: Any, sample_weight: Any) -> tuple[Rows, NDArray[Any]]:
+    """The checked rows, each column in one piece, and the actual labels."""
+    rows = score_rows(y_true, y_score, sample_weight, weight_role=SKLEARN_WEIGHTS)
+    rows = rows.of_pieces(rows.whole(omit=False))
+    return rows, distinct_labels(rows.actual)
 
 
 def _one_vs_one(truth: NDArray[np.bool_], scores: NDArray[Any], weighted: bool) -> float:
@@ -114,10 +122,12 @@ def roc_auc_score(
         max_fpr,
         "above 0 and at most 1, or None",
     )
-    if is_multilabel(as_column(y_true, "y_true")):
+    y_true = as_column(y_true, "y_true")
+    if is_multilabel(y_true):
         return _multilabel(lambda ranking: _roc_area(ranking, max_fpr), y_true, y_score, sample_weight, average)
-    actual, scored, weighed = score_rows(y_true, y_score, sample_weight).whole(omit=False)
-    classes, scores, weights = distinct_labels(from_piece("y_true", actual)), scored.values, weighed and weighed.values
+    rows, classes = _whole_rows(y_true, y_score, sample_weight)
+    actual, scored, weighed = rows.read((0, rows.n))
+    scores, weights = scored.values, weighed and weighed.values
     if len(classes) <= 2 and scores.shape[1:] <= (2,):
         scores = scores if len(classes) == 2 else np.zeros(len(scores))  # one class gives NaN, whatever their shape
         return _roc_area(checked_ranking(rows_with(actual, classes[-1]), scores, weights), max_fpr)
@@ -134,8 +144,8 @@ def roc_auc_score(
     if labels is not None:
         classes = read_label_list(labels)
         require(np.array_equal(classes, unify([classes])[0]), "labels", labels, "ordered")
-    truth = _one_hot(class_places(actual, classes), scores, len(classes))
-    if not np.allclose(1, scores @ np.ones(len(classes))):
+    truth, scores = _by_class(rows, scored_classes(classes, rows) if labels is None else classes)
+    if not np.allclose(1, scores @ np.ones(rows.width)):
         raise ValueError("With more than two classes y_score must hold probabilities: each row must add up to 1.")
     if multi_class == "ovo":
         return _one_vs_one(truth, scores, average == "weighted")
@@ -149,15 +159,15 @@ def average_precision_score(
     require_choice("average", average, _AVERAGES)
     pos_label = as_label(pos_label, "pos_label")
     require(pos_label is not None, "pos_label", pos_label, "a label")
-    if is_multilabel(as_column(y_true, "y_true")):
+    y_true = as_column(y_true, "y_true")
+    if is_multilabel(y_true):
         require(pos_label == 1, "pos_label", pos_label, "1 for multilabel-indicator y_true")
         return _multilabel(_precision_area, y_true, y_score, sample_weight, average)
-    actual, scored, weighed = score_rows(y_true, y_score, sample_weight).whole(omit=False)
-    classes, scores, weights = distinct_labels(from_piece("y_true", actual)), scored.values, weighed and weighed.values
+    rows, classes = _whole_rows(y_true, y_score, sample_weight)
+    actual, scored, weighed = rows.read((0, rows.n))
+    scores, weights = scored.values, weighed and weighed.values
     if len(classes) <= 2:
         check_pos_label(pos_label, classes)
         return _precision_area(checked_ranking(rows_with(actual, pos_label), scores, weights))
     require(pos_label == 1, "pos_label", pos_label, "1 for multiclass y_true")
-    return _averaged(
-        _precision_area, _one_hot(class_places(actual, classes), scores, len(classes)), scores, weights, average
-    )
+    return _averaged(_precision_area, *_by_class(rows, classes), weights, average)

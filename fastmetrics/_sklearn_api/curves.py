@@ -10,9 +10,10 @@ from .._classification.options import positive_label
 from .._errors import require_flag, warn
 from .._inputs.arguments import score_rows
 from .._inputs.column import from_piece
+from .._inputs.faults import NUMBERS, SKLEARN_WEIGHTS
 from .._inputs.labels import as_label
 from .._inputs.numbers import read_numbers
-from .._inputs.rows import NUMBERS, Rows, no_rows
+from .._inputs.rows import Rows, no_rows
 from .._regression.totals import exact_sum
 from .._scores.ranking import Ranking, rows_with
 
@@ -29,7 +30,7 @@ def checked_ranking(is_positive: NDArray[np.bool_], scores: NDArray[Any], weight
 
 
 def _ranking(y_true: Any, y_score: Any, pos_label: Any, sample_weight: Any) -> Ranking:
-    actual, scores, weights = score_rows(y_true, y_score, sample_weight).whole(omit=False)
+    actual, scores, weights = score_rows(y_true, y_score, sample_weight, weight_role=SKLEARN_WEIGHTS).whole(omit=False)
     labels = distinct_labels(from_piece("y_true", actual))
     if len(labels) > 2 and pos_label is None:
         raise ValueError("y_true is multiclass. Pass pos_label= to rank one class against the rest.")

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from .._classification.counter import distinct_labels
 from .._classification.options import is_zero_one, positive_label, preview, read_label_list
 from .._errors import require_flag, warn
-from .._inputs.arguments import read_weights, require_same_shape, score_rows
-from .._inputs.column import Piece
+from .._inputs.arguments import indicator_rows, score_rows
 from .._inputs.containers import as_column
-from .._inputs.labels import as_label, unify
-from .._inputs.numbers import read_numbers
-from .._inputs.rows import LABELS, NUMBERS, WEIGHTS, Rows, no_rows
-from .._scores.probabilities import Loss, require_columns, require_known
-from .targets import dtype_of, indicator_piece, is_multilabel
+from .._inputs.faults import NUMBERS, SKLEARN_WEIGHTS
+from .._inputs.labels import as_label, kind_of, unify
+from .._inputs.matching import named_after
+from .._inputs.rows import Rows, no_rows
+from .._scores.probabilities import Loss, by_class, require_known, scored_classes
+from .targets import dtype_of, is_multilabel
 
 
 def _rows_and_labels(y_true: Any, y_proba: Any, sample_weight: Any) -> tuple[Rows, NDArray[Any] | None]:
@@ -25,23 +25,21 @@ def _rows_and_labels(y_true: Any, y_proba: Any, sample_weight: Any) -> tuple[Row
     if not actual.shape[0]:
         raise no_rows()
     if is_multilabel(actual):
-        probabilities = read_numbers(y_proba, "y_proba")
-        require_same_shape(actual, probabilities)
-        indicators = actual._replace(read=lambda *span: Piece(indicator_piece(actual, span)), dtype=None)
-        return Rows([indicators, probabilities, read_weights(sample_weight)], [LABELS, NUMBERS, WEIGHTS]), None
-    rows = score_rows(y_true, y_proba, sample_weight, "y_proba")
+        return indicator_rows(actual, y_proba, sample_weight, 0, SKLEARN_WEIGHTS, NUMBERS, "y_proba"), None
+    rows = score_rows(actual, y_proba, sample_weight, "y_proba", SKLEARN_WEIGHTS)
     return rows, distinct_labels(rows.actual)
 
 
-def _classes(found: NDArray[Any], labels: Any) -> NDArray[Any]:
-    """The classes that the columns of probabilities stand for, which are always in sorted order."""
+def _classes(found: NDArray[Any], labels: Any, rows: Rows) -> NDArray[Any]:
+    """The classes that the columns of probabilities stand for, in sorted order."""
     if labels is None:
+        found = scored_classes(found, rows)
         if len(found) < 2:
-            raise ValueError(f"y_true holds only the label {found[0]}. Pass all the classes as labels=.")
+            raise ValueError(f"y_true holds only the label {preview(found)}. Pass all the classes as labels=.")
         return found
     given = read_label_list(labels)
     classes = unify([given])[0]
-    if not np.array_equal(classes, given):
+    if not np.array_equal(classes, given) and not named_after(rows.predicted, classes):
         warn(
             f"The columns of y_proba are taken in sorted order, {preview(classes)}, not in that of labels=.",
             UserWarning,
@@ -55,8 +53,8 @@ def _classes(found: NDArray[Any], labels: Any) -> NDArray[Any]:
 def _loss(name: str, rows: Rows, found: NDArray[Any] | None, labels: Any, y_proba: Any) -> float:
     dtype = dtype_of(y_proba)
     epsilon = max(float(np.finfo(dtype if dtype.kind == "f" else float).eps), 2.0**-52)
-    classes = np.arange(rows.width) if found is None else _classes(found, labels)
-    require_columns(rows, classes)
+    classes = np.arange(rows.width) if found is None else _classes(found, labels, rows)
+    rows = rows if found is None else by_class(rows, classes)
     loss = Loss(name, classes[-1], classes if rows.width > 1 else None, epsilon)
     value = loss.of(rows)
     if loss.worst_row_sum > math.sqrt(epsilon) + 1e-8:
@@ -80,6 +78,7 @@ def log_loss(
             raise ValueError("y_pred is an older name for y_proba. Pass only y_proba.")
         warn("scikit-learn is retiring the name y_pred here. Pass y_proba.", FutureWarning)
         y_proba = y_pred
+    y_proba = as_column(y_proba, "y_proba")
     rows, found = _rows_and_labels(y_true, y_proba, sample_weight)
     return _loss("log_loss" if normalize else "total_log_loss", rows, found, labels, y_proba)
 
@@ -96,12 +95,13 @@ def brier_score_loss(
     """The mean squared distance of the probabilities from certainty in the actual class; halved for two classes."""
     if not (isinstance(scale_by_half, str) and scale_by_half == "auto"):
         require_flag("scale_by_half", scale_by_half)
+    y_proba = as_column(y_proba, "y_proba")
     rows, found = _rows_and_labels(y_true, y_proba, sample_weight)
     halved = rows.width < 3 if scale_by_half == "auto" else scale_by_half
     if rows.width > 1 or found is None:
         return _loss("brier", rows, found, labels, y_proba) / (2 if halved else 1)
     if len(found) > 2:
         raise ValueError("y_true is multiclass, so y_proba needs a column for each class.")
-    if pos_label is None and found.dtype != np.object_ and not is_zero_one(found):
+    if pos_label is None and kind_of(found) != "strings" and not is_zero_one(found):
         pos_label = found[-1]
     return Loss("brier", positive_label(as_label(pos_label, "pos_label"), found)).of(rows) * (1 if halved else 2)

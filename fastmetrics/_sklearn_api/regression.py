@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from .._classification.formulas import mean
 from .._errors import InvalidParameterError, require, require_choice, require_flag, warn
 from .._inputs.arguments import value_rows
+from .._inputs.faults import NUMBERS, SKLEARN_WEIGHTS
+from .._inputs.headings import column_order, frame_headings
 from .._inputs.numbers import read_numbers
-from .._inputs.rows import NUMBERS, Rows, no_rows
+from .._inputs.rows import Rows, no_rows
 from .._kernels.regression.entries import score
 from .._kernels.regression.sums import SKLEARN_RULES, UNFORCED
 from .._regression.causes import LOG_DOMAIN, RESCALE, first_cause
@@ -35,7 +37,7 @@ class StreamedMetric:
             if value - value == 0:
                 return value
         request = self.request._replace(parameter=parameter) if parameter else self.request
-        name, rows = request.metrics[0], value_rows(y_true, y_pred, sample_weight)
+        name, rows = request.metrics[0], value_rows(y_true, y_pred, sample_weight, 0, SKLEARN_WEIGHTS)
         explained = "ss_tot" in request.metrics
         weights = _output_weights(multioutput, rows, (*_WAYS, "variance_weighted") if explained else _WAYS)
         sums = request.add(None, rows)
@@ -69,7 +71,12 @@ def _output_weights(multioutput: Any, rows: Rows, ways: tuple[str, ...]) -> NDAr
         require_choice("multioutput", multioutput, ways)
         return None
     outputs = rows.width
-    weights = Rows([read_numbers(multioutput, "multioutput")], [NUMBERS]).whole(omit=False)[0].values.astype(np.float64)
+    given = read_numbers(multioutput, "multioutput")
+    weights = Rows([given], [NUMBERS]).whole(omit=False)[0].values.astype(np.float64)
+    if given.indexes and given.indexes[0] is not None:
+        outputs_named = rows.actual.headings.or_else(rows.predicted.headings)
+        order = column_order(outputs_named, frame_headings(given.indexes[0]), "y_true and multioutput")
+        weights = weights if order is None else weights[order]
     if outputs == 1:
         raise InvalidParameterError("multioutput holds weights, but there is a single output. Leave it unset.")
     if weights.shape != (outputs,):
@@ -195,7 +202,7 @@ def median_absolute_error(
     y_true: Any, y_pred: Any, *, multioutput: Any = "uniform_average", sample_weight: Any = None
 ) -> Any:
     """The median of abs(y_true - y_pred). It is a selection, so it holds all the errors in memory."""
-    rows = value_rows(y_true, y_pred, sample_weight)
+    rows = value_rows(y_true, y_pred, sample_weight, 0, SKLEARN_WEIGHTS)
     output_weights = _output_weights(multioutput, rows, _WAYS)
     errors, weights = absolute_errors(rows)
     return _averaged(np.array([median(output, weights) for output in errors]), multioutput, output_weights)

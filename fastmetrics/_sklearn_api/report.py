@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._errors import require_flag, require_whole, warn
+from .._inputs.arguments import as_columns
 from .._inputs.labels import positions
 from .setwise import Setwise, three_ratios
 from .targets import dtype_of
@@ -42,6 +43,7 @@ def classification_report(
     """Precision, recall, F1 and support for each class and on average, as text or as a dict."""
     require_whole("digits", digits, 0)
     require_flag("output_dict", output_dict)
+    y_true, y_pred, sample_weight = as_columns(y_true, y_pred, sample_weight)
     counted = Setwise(y_true, y_pred, labels, sample_weight, zero_division)
     names, support = _class_names(counted, labels, target_names, y_true, y_pred), counted.support()
     columns = [column.tolist() for column in (*counted.ratios(three_ratios(), None), support)]

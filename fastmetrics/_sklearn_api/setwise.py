@@ -215,13 +215,16 @@ def precision_recall_fscore_support(
     beta: float = 1.0,
     labels: Any = None,
     pos_label: Any = 1,
-    average: str | None = None,
+    average: str | None = "warn",
     warn_for: Any = ("precision", "recall", "f-score"),
     sample_weight: Any = None,
     zero_division: float | str = "warn",
 ) -> tuple[Any, Any, Any, Any]:
     """Precision, recall, the F-score, and, unless they are averaged, each class's support."""
     require(isinstance(warn_for, list | tuple | set), "warn_for", warn_for, "a list, tuple or set")
+    if isinstance(average, str) and average == "warn":
+        warn("scikit-learn 1.12 changes the default `average` here from None to 'binary'. Pass it.", FutureWarning)
+        average = None
     counted = Setwise(y_true, y_pred, labels, sample_weight, zero_division)
     precision, recall, f_score = counted.ratios(three_ratios(check_beta(beta)), average, pos_label, warn_for)
     return precision, recall, f_score, counted.support() if average is None else None

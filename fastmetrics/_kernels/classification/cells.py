@@ -136,9 +136,9 @@ def _add_blocks(y_true: Array, y_pred: Array, weights: Array, rows: int, grid: G
 
 
 @kernel
-def add_cells(y_true: Array, y_pred: Array, weights: Array, grid: Grid, table: int) -> bool:
+def add_cells(y_true: Array, y_pred: Array, weights: Array, grid: Grid, table: int, sign: int) -> bool:
     """Add every row to the table at this address, or, if a label or weight does not fit, none."""
-    added = _add_blocks(y_true, y_pred, weights, y_true.rows, grid, table, 1)
+    added = _add_blocks(y_true, y_pred, weights, y_true.rows, grid, table, sign)
     if added < y_true.rows:
-        _add_blocks(y_true, y_pred, weights, added, grid, table, -1)
+        _add_blocks(y_true, y_pred, weights, added, grid, table, -sign)
     return added == y_true.rows

@@ -1,7 +1,7 @@
 """What Python and users' compiled code call to count labels."""
 
-from ..exact.limbs import DIGITS, FLOAT_WINDOW, normalise, rounded
-from ..lowlevel.arrays import ABSENT, Array, Unchecked
+from ..exact.limbs import CARRY_AFTER_ROWS, DIGITS, FLOAT_WINDOW, carry, normalise, rounded
+from ..lowlevel.arrays import ABSENT, Array, Unchecked, rows_of
 from ..lowlevel.blocks import BLOCK, NOT_AN_INTEGER, are_paired, read_ints
 from ..lowlevel.compile import entry, kernel
 from ..lowlevel.memory import IntPointer, address_of, advance, clear, int32s_at, ints_at, stack_ints
@@ -18,8 +18,8 @@ _TABLE = 4 * _CELL
 
 
 @entry
-def count(y_true: Array, y_pred: Array, weights: Array, grid: Grid, table: Array) -> bool:
-    """Add every row to the table, or none."""
+def count(y_true: Array, y_pred: Array, weights: Array, grid: Grid, table: Array, rows: Array, sign: int) -> bool:
+    """Add every row to the table and to the number in `rows`, or none. A sign of -1 takes added rows out again."""
     if not are_paired(y_true, y_pred, weights):
         return False
     if (
@@ -33,9 +33,11 @@ def count(y_true: Array, y_pred: Array, weights: Array, grid: Grid, table: Array
         if counts[0] < 0:
             return False
         for cell in range(4):
-            counters[cell] += counts[cell]
-        return True
-    return add_cells(y_true, y_pred, weights, grid, table.address)
+            counters[cell] += sign * counts[cell]
+    elif not add_cells(y_true, y_pred, weights, grid, table.address, sign):
+        return False
+    ints_at(rows.address)[0] += sign * y_true.rows
+    return True
 
 
 @entry
@@ -125,8 +127,20 @@ def score(
         grid = Grid(
             PAIRS if metric >= 0 else AGREEMENT, 0, 2, NOTHING, 2, 1 if weighted else COPIES, _FIRST_LIMB, _LIMBS, 0
         )
-        if not add_cells(y_true, y_pred, weights, grid, address_of(table)):
-            return REFUSED
+        start = hit_rows = 0
+        while start < y_true.rows:  # in parts that neither a limb nor an int32 counter can outgrow
+            size = smaller(y_true.rows - start, CARRY_AFTER_ROWS)
+            y, p, w = rows_of(y_true, start, size), rows_of(y_pred, start, size), rows_of(weights, start, size)
+            if not add_cells(y, p, w, grid, address_of(table), 1):
+                return REFUSED
+            start, counters, cell = start + size, int32s_at(address_of(table)), 0
+            while cell < COPIES:
+                if not weighted:
+                    hit_rows += counters[2 * cell + 1]
+                    table[cell] = 0
+                elif start < y_true.rows:
+                    carry(advance(table, cell * _CELL + 1), _LIMBS)
+                cell += 1
         if weighted:
             tn, fp, fn, tp = _weight_in(table, 0), _weight_in(table, 1), _weight_in(table, 2), _weight_in(table, 3)
             misses, hits = tn, fp
@@ -134,9 +148,7 @@ def score(
                 table[i] += table[_CELL + i] + table[2 * _CELL + i] + table[3 * _CELL + i]
             total = _weight_in(table, 0)
         else:
-            counters = int32s_at(address_of(table))
-            hits = float(counters[1] + counters[3] + counters[5] + counters[7])
-            misses = total - hits
+            hits, misses = float(hit_rows), float(y_true.rows - hit_rows)
     if not 0 < total <= HEAVIEST:
         return REFUSED
     if metric < 0:

@@ -1,0 +1,41 @@
+"""Make `fork` wait until no other thread is compiling or changing an accumulator, so that a child finds both whole."""
+
+import os
+import threading
+import weakref
+
+from numba.core.compiler_lock import global_compiler_lock
+
+_locks: "weakref.WeakSet[threading.RLock]" = weakref.WeakSet()
+_held: "list[threading.RLock]" = []
+
+# A fork holds this while it waits. Pass through it before taking a lock, or a busy thread could keep the fork out.
+turnstile = threading.RLock()
+
+
+def new_lock() -> "threading.RLock":
+    """A lock that no other thread holds at the moment of a fork."""
+    lock = threading.RLock()
+    with turnstile:
+        _locks.add(lock)
+    return lock
+
+
+def _take_all() -> None:
+    # The compiler's lock comes last, since an update may need it to finish.
+    turnstile.acquire()
+    _held.append(turnstile)
+    for lock in [*_locks, global_compiler_lock]:
+        lock.acquire()
+        _held.append(lock)
+
+
+def _release_all() -> None:
+    taken = _held[::-1]
+    _held.clear()  # while the turnstile still keeps other forks out
+    for lock in taken:
+        lock.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_take_all, after_in_parent=_release_all, after_in_child=_release_all)

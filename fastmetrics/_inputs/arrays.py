@@ -1,0 +1,110 @@
+"""Read lists, tensors and whatever else NumPy can convert, without the losses of a plain `np.asarray`."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._errors import require
+from .._threads import each
+from .column import Column, Piece, from_array
+
+_MASK_ROWS = 2**21
+
+
+def is_sparse(source: Any) -> bool:
+    return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(source))
+
+
+def may_have_rounded(array: NDArray[Any]) -> bool:
+    return array.dtype == np.float64 and bool((np.abs(array) >= 2.0**53).any())
+
+
+def from_masked(name: str, values: NDArray[Any], mask: NDArray[np.bool_]) -> Column:
+    values, mask = np.asarray(values), np.asarray(mask)
+    if not any(each(lambda start: mask[start : start + _MASK_ROWS].any(), range(0, len(mask), _MASK_ROWS))):
+        return from_array(name, values)
+    return Column(name, values.shape, lambda start, stop: Piece(values[start:stop], mask[start:stop]))
+
+
+def from_array_like(source: Any, name: str) -> Column:
+    if is_sparse(source):
+        raise TypeError(f"{name} is sparse, which only multilabel indicators may be. Pass {name}.toarray().")
+    is_list = isinstance(source, Sequence) and not isinstance(source, str | bytes)
+    array = _list_as_array(source, name) if is_list else _as_array(source, name)
+    if not array.ndim:
+        require(False, name, source, "an array, a list or a column, with one item for each row")
+    if isinstance(array, np.ma.MaskedArray) and array.mask is not np.ma.nomask:
+        return from_masked(name, array.data, np.ma.getmaskarray(array))
+    return from_array(name, array)
+
+
+def from_torch(source: Any, name: str) -> Column:
+    if _is_narrow_tensor(source) and source.ndim and source.device.type == "cpu":
+        return Column(name, tuple(source.shape), lambda start, stop: Piece(_as_array(source[start:stop], name)))
+    return from_array_like(source, name)
+
+
+def _is_tensor(source: Any) -> bool:
+    return "torch" in sys.modules and isinstance(source, sys.modules["torch"].Tensor)
+
+
+def _is_narrow_tensor(source: Any) -> bool:
+    """NumPy has no bfloat16 or float8, so these are widened."""
+    return _is_tensor(source) and source.is_floating_point() and source.element_size() < 4
+
+
+def _as_array(source: Any, name: str) -> NDArray[Any]:
+    if _is_tensor(source):
+        if source.device.type != "cpu":
+            raise TypeError(f"{name} is a tensor on {source.device}. Move it with {name}.cpu().")
+        return (source.float() if _is_narrow_tensor(source) else source).numpy(force=True)
+    if hasattr(source, "__dlpack__") and not hasattr(source, "__array__"):
+        try:
+            return np.from_dlpack(source)
+        except (BufferError, RuntimeError) as error:
+            raise TypeError(f"NumPy cannot read {name} ({error}). Move it to the CPU, as float32 or wider.") from None
+    return np.asanyarray(source)  # `__array__` may give a masked array
+
+
+def _is_foreign(item: Any) -> bool:
+    return (hasattr(item, "__array__") or hasattr(item, "__dlpack__")) and not isinstance(item, np.ndarray | np.generic)
+
+
+def _holds_foreign(items: Any) -> bool:
+    while isinstance(items, list | tuple) and items:
+        items = items[0]
+    return _is_foreign(items)
+
+
+def _with_arrays(item: Any, name: str) -> Any:
+    if isinstance(item, list | tuple):
+        return [_with_arrays(inner, name) for inner in item]
+    return _as_array(item, name)[()] if _is_foreign(item) else item
+
+
+def _holds_masked(items: Any, depth: int) -> bool:
+    if depth < 1 or not isinstance(items, Sequence):
+        return False
+    if any(issubclass(kind, np.ma.MaskedArray) for kind in set(map(type, items))):
+        return True
+    return depth > 1 and any(_holds_masked(item, depth - 1) for item in items)
+
+
+def _masks(items: Any) -> Any:
+    return list(map(_masks, items)) if isinstance(items, list | tuple) else np.ma.getmaskarray(items)
+
+
+def _list_as_array(items: Sequence[Any], name: str) -> NDArray[Any]:
+    if _holds_foreign(items):
+        items = _with_arrays(items, name)
+    try:
+        array = np.asarray(items, object if items and isinstance(items[0], str | np.datetime64) else None)
+    except ValueError as error:
+        raise ValueError(f"{name} is ragged: its rows must all have one length. Concatenate batches first.") from error
+    # NumPy turns a list's numbers into text beside text, its large integers into floats beside floats, and drops masks.
+    if array.dtype.kind in "US" or may_have_rounded(array):
+        array = np.asarray(items, object)
+    return np.ma.array(array, mask=_masks(items)) if _holds_masked(items, array.ndim - 1) else array

@@ -1,0 +1,86 @@
+"""What the rows of each kind of column may not hold, and the words for it."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import is_sparse
+from .column import Piece
+
+# A column's role. A row whose weight is 0 is absent under WEIGHTS, and checked all the same under SKLEARN_WEIGHTS.
+NUMBERS, WEIGHTS, SKLEARN_WEIGHTS, PROBABILITIES, LABELS, INDICATORS = range(6)
+
+Fault = tuple[NDArray[np.bool_], str]  # which rows or elements have it, and its message
+
+MISSING = (
+    "Input {name} contains NaN or another missing value, first in row {row}. "
+    'Fill or drop such rows; the reports and accumulators drop them with nan_policy="omit".'
+)
+_INFINITE = "Input {name} contains infinity, first in row {row}. Clip or drop such rows."
+_NEGATIVE = "{name} contains a negative weight, {value}, in row {row}. Weights must be zero or more."
+_ABOVE_ONE = "{name} contains values greater than 1: {value} in row {row}. Pass probabilities, not logits or scores."
+_BELOW_ZERO = "{name} contains values less than 0: {value} in row {row}. Pass probabilities, not logits or scores."
+_NO_DISTRIBUTION = (
+    "The class probabilities of {name} do not sum to one: {value} in row {row}. "
+    "Pass a column for every class, and apply a softmax or divide each row by its sum."
+)
+_FRACTIONAL = (
+    "{name} holds continuous values where labels are needed, such as {value} in row {row}. "
+    "If these are probabilities, apply a threshold or argmax first, or use fm.thresholds."
+)
+_NO_INDICATORS = (
+    "{name} has several columns and values besides 0 and 1, first in row {row}: multiclass-multioutput is not "
+    "supported. Pass 0/1 indicators; or count each element as a row, as reports and names do with multilabel=False."
+)
+_ROUNDING = 0.005 + 1e-7  # the most that rounding to two decimals, and then to float32, moves a probability
+
+
+def _no_distribution(values: NDArray[Any]) -> NDArray[np.bool_]:
+    """The rows that no probabilities which sum to 1 could have been rounded to."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        sums = np.einsum("ij->i", values, dtype=np.float64)
+    off = abs(sums - 1) > _ROUNDING
+    if off.any():
+        least = np.maximum(values[off] - _ROUNDING, 0).sum(axis=1)
+        off[off] = (least > 1) | (sums[off] + _ROUNDING * values.shape[1] < 1)
+    return off
+
+
+def _sparse_faults(matrix: Any) -> list[Fault]:
+    rows = np.zeros(matrix.shape[0], bool)
+    bad = np.flatnonzero((matrix.data != 0) & (matrix.data != 1))
+    rows[np.searchsorted(matrix.indptr, bad, "right") - 1] = True
+    return [(rows, _NO_INDICATORS)]
+
+
+def faults_in(role: int, piece: Piece) -> list[Fault]:
+    if role == INDICATORS and is_sparse(piece.values):
+        return _sparse_faults(piece.values)
+    faults = [] if piece.missing is None else [(piece.missing, MISSING)]
+    present: Any = True if piece.missing is None else ~piece.missing
+    values, finite = piece.values, np.True_
+    in_range = role == PROBABILITIES and values.min(initial=0) >= 0 and values.max(initial=0) <= 1
+    if (values if piece.names is None else piece.names).dtype.kind == "f" and not in_range:
+        values = piece.decoded()
+        finite = np.isfinite(values)
+        if not finite.all():
+            faults += [(np.isnan(values), MISSING), (np.isinf(values) & present, _INFINITE)]
+        if role == LABELS:
+            faults.append(((values != np.floor(values)) & finite & present, _FRACTIONAL))
+    if role in (WEIGHTS, SKLEARN_WEIGHTS):
+        faults.append((values < 0, _NEGATIVE))
+    if role == INDICATORS and values.dtype.kind != "b":
+        faults.append(((values != 0) & (values != 1) & finite, _NO_INDICATORS))
+    if role == PROBABILITIES and not in_range:
+        faults += [(values > 1, _ABOVE_ONE), (values < 0, _BELOW_ZERO)]
+    if role == PROBABILITIES and values.ndim > 1:
+        faults.append((_no_distribution(values), _NO_DISTRIBUTION))
+    return faults
+
+
+def missing_rows(piece: Piece) -> Any:
+    """Which rows have a missing value; False if none can."""
+    faults = [] if is_sparse(piece.values) else faults_in(NUMBERS, piece)
+    masks = [rows.reshape(len(rows), -1).any(axis=1) for rows, message in faults if message is MISSING]
+    return np.logical_or.reduce(masks) if masks else np.False_

@@ -1,0 +1,35 @@
+"""Dates and durations as NumPy holds them."""
+
+import datetime
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def as_time(item: Any) -> NDArray[Any]:
+    """A date, time stamp or duration as an array of one. A time in a zone is moved to UTC."""
+    if getattr(item, "tzinfo", None):
+        item = item.astimezone(datetime.UTC).replace(tzinfo=None)
+    if hasattr(item, "to_numpy"):  # pandas has nanoseconds
+        return np.array([item.to_numpy()])
+    return np.array([item], "m8" if isinstance(item, datetime.timedelta | np.timedelta64) else "M8")
+
+
+def joined_times(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """`np.concatenate`, which would silently wrap a time that the finest of their units cannot reach."""
+    dtypes = {array.dtype for array in arrays}
+    finest = np.result_type(*dtypes)
+    for dtype in dtypes - {finest}:
+        coarse = np.concatenate([array for array in arrays if array.dtype == dtype])
+        try:
+            fits = (coarse.astype(finest).astype(dtype) == coarse).all()
+        except OverflowError:
+            fits = False
+        if not fits:
+            raise ValueError(
+                f"Some times are {finest} and others {dtype}, from {coarse.min()} to {coarse.max()}, which is beyond "
+                "the range of the finer unit. Convert them all to one unit."
+            )
+    return np.concatenate(arrays)
