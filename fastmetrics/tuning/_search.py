@@ -3,7 +3,6 @@
 import copy
 import numbers
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,11 +12,9 @@ from .. import _plots
 from .._errors import import_extra, require, require_whole, warn
 from .._metrics import SCORE, greater_is_better, metric_named
 from .._tables import Table, Tabular
+from ._sampling import Point, sample
 from ._scorer import Scorer
-from ._space import Dimension, read_space, size_of
-
-Point = tuple[Any, ...]
-_REPEATS_BEFORE_EXPLORING = 3
+from ._space import MOST_POINTS, Dimension, read_space, require_listable, size_of
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -62,38 +59,17 @@ def _seeded(estimator: Any, seed: int | None) -> Any:
     return estimator.set_params(**dict.fromkeys(unset, seed))
 
 
-def _sample(
-    optuna: Any,
-    sampler: Any,
-    dimensions: list[Dimension],
-    sign: int,
-    budget: int,
-    seed: int | None,
-    score_of: Callable[[Point], float],
-) -> None:
-    """Let the sampler choose until `budget` distinct points have been scored."""
-    study = optuna.create_study(sampler=sampler, direction="maximize" if sign > 0 else "minimize")
-    explorer = optuna.create_study(sampler=optuna.samplers.RandomSampler(seed))
-    seen: set[Point] = set()
-    repeats = 0
-
-    def point_of(trial: Any) -> Point:
-        return tuple(dimension.suggested(trial) for dimension in dimensions)
-
-    def objective(trial: Any) -> float:
-        nonlocal repeats
-        point = point_of(trial)
-        repeats = repeats + 1 if point in seen else 0
-        seen.add(point)
-        if len(seen) >= budget:
-            study.stop()
-        elif repeats >= _REPEATS_BEFORE_EXPLORING:  # a sampler that has converged would repeat itself for ever
-            unseen = next(point for point in map(point_of, iter(explorer.ask, None)) if point not in seen)
-            study.enqueue_trial({dimension.name: choice for dimension, choice in zip(dimensions, unseen, strict=True)})
-        score = score_of(point)
-        return score if score == score else -sign * np.inf
-
-    study.optimize(objective)
+def _budget(dimensions: list[Dimension], method: Any, n_trials: int, optuna: Any) -> int:
+    """How many distinct points to try."""
+    if method == "grid":
+        require_listable(dimensions)
+        return int(size_of(dimensions))
+    if isinstance(method, optuna.samplers.BruteForceSampler):  # it lists the values of each parameter
+        for dimension in dimensions:
+            require_listable([dimension])
+    budget = int(min(n_trials, size_of(dimensions)))
+    require(budget <= MOST_POINTS, "n_trials", n_trials, f"at most {MOST_POINTS:,}")
+    return budget
 
 
 def search(
@@ -117,13 +93,13 @@ def search(
     Parameters
     ----------
     space : dict
-        For each parameter, a list, a range or an Optuna distribution.
+        For each parameter, a list, a range or an Optuna distribution. A tuple of two numbers is ambiguous.
     metric : str
         The objective, as the mean over fixed folds, in its own sign and direction. The first of equal scores wins.
     method : {"grid", "random", "bayes"} or an Optuna sampler
-        "grid" tries every point, in `GridSearchCV`'s order. "bayes" is Optuna's TPE.
+        "grid" tries every point, in `GridSearchCV`'s order, up to a million. "bayes" is Optuna's TPE.
     n_trials : int, optional
-        How many distinct points the other methods try: by default 30, and never more than there are.
+        How many distinct points the other methods try: by default 30, and never more than the sampler can reach.
     cv, groups, n_jobs
         As in `cross_validate`, except that with `groups` a number of folds keeps each group within one fold.
     seed : int or None
@@ -144,6 +120,7 @@ def search(
     own_sampler = isinstance(method, optuna.samplers.BaseSampler)
     require(own_sampler or method in list(samplers), "method", method, "'grid', 'random', 'bayes' or an Optuna sampler")
     n_trials = 30 if n_trials is None else require_whole("n_trials", n_trials, 1)
+    budget = _budget(dimensions, method, n_trials, optuna)
 
     def params_of(point: Point) -> dict[str, Any]:
         return {dimension.name: dimension.value(choice) for dimension, choice in zip(dimensions, point, strict=True)}
@@ -163,7 +140,6 @@ def search(
 
     scores: dict[Point, float] = {}
     failures: list[Exception] = []
-    budget = size_of(dimensions) if method == "grid" else min(n_trials, size_of(dimensions))
 
     def score_of(point: Point) -> float:
         if point not in scores:
@@ -181,21 +157,14 @@ def search(
         return scores[point]
 
     if method == "grid":
-        for point in selection.ParameterGrid({dimension.name: list(dimension.choices()) for dimension in dimensions}):
+        for point in selection.ParameterGrid({dimension.name: dimension.grid() for dimension in dimensions}):
             score_of(tuple(point[dimension.name] for dimension in dimensions))
     else:
         verbosity = optuna.logging.get_verbosity()
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         try:
-            _sample(
-                optuna,
-                method if own_sampler else samplers[method](seed=seed),
-                dimensions,
-                sign,
-                int(budget),
-                seed,
-                score_of,
-            )
+            sampler = method if own_sampler else samplers[method](seed=seed)
+            sample(optuna, sampler, dimensions, budget, score_of, sign)
         finally:
             optuna.logging.set_verbosity(verbosity)
 
