@@ -1,64 +1,108 @@
 """Metrics for LightGBM and XGBoost to evaluate and stop early on."""
 
-from typing import Any
+import itertools
+import math
+import numbers
+from typing import Any, Literal, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._by_name.families import family_for
 from .._by_name.ranking import ranked_values
-from .._metrics import LABEL, SCORE, greater_is_better, metric_named
+from .._errors import require, require_choice
+from .._metrics import LABEL, VALUE, greater_is_better, metric_named
+from .._scores.ranking import AREAS
+from . import _predictions
+from ._evaluation import Evaluation, Output, ask_lightgbm, ask_xgboost, is_dataset, read_arguments
 from ._scorer import class_scores
 
+Predictions = Literal["probabilities", "margins", "labels", "values"]
+Options = dict[str, Any]
+
 _MAXIMISED_BY_XGBOOST = ("auc", "pre", "map", "ndcg")  # it takes the direction from how the name starts
+_BUILT_INTO_XGBOOST = ("rmse", "rmsle", "mae")  # it logs metrics of one name in one list
 
 
-def _negative(y_true: Any) -> int:
-    """LightGBM also takes the labels -1 and 1."""
-    return -1 if y_true.min() == -1 else 0
+def _with_own_labels(options: Options, classes: NDArray[Any]) -> Options:
+    """An estimator's options may name its labels, or else its class numbers from 0."""
+    own = dict(options)
+    for option in ("pos_label", "ignore_label", "labels"):
+        if options.get(option) is None:
+            continue
+        given = np.asarray(options[option])
+        named = set(given.ravel().tolist())
+        if not named <= set(classes.tolist()) and named <= set(range(len(classes))):
+            own[option] = classes[given.astype(np.intp).ravel()].reshape(given.shape).tolist()
+    return own
 
 
 class _BoosterMetric:
-    """A library's `train` passes (predictions, dataset), and its estimators (y_true, predictions, weights)."""
-
-    def __init__(self, metric: str, threshold: float | None, options: dict[str, Any]) -> None:
+    def __init__(self, metric: str, threshold: float | None, predictions: Predictions | None, options: Options) -> None:
+        is_number = isinstance(threshold, numbers.Real) and not math.isnan(threshold)
+        require(threshold is None or is_number, "threshold", threshold, "a number")
+        require_choice("predictions", predictions, (None, *get_args(Predictions)))
         self._metric, self._threshold, self._options = metric, threshold, options
+        self._declared = None if predictions is None else Output(predictions)
         self._greater_is_better, self._kind = greater_is_better(metric), metric_named(metric).kind
-        self._family = family_for(metric, options)
+        family_for(metric, options)  # a bad option fails before training starts
 
-    def _labels(self, predictions: Any, y_true: Any) -> Any:
-        if predictions.ndim > y_true.ndim:
-            return predictions.argmax(axis=1)
+    def _value(self, given: Evaluation) -> float:
+        if self._declared is not None:
+            given = _predictions.as_declared(given, self._declared)
+        if self._kind == VALUE:
+            actual = _predictions.actual_values(given, self._metric)
+            return self._score(actual, given.predicted, given.weights, self._options)
+
+        if np.isnan(given.predicted).any():
+            raise ValueError(f"Cannot rank by {self._metric}: the booster predicts NaN. Check its objective.")
+        options = self._options if given.classes is None else _with_own_labels(self._options, given.classes)
+        if given.actual.ndim > 1:  # a booster's 2-D target is multilabel, with one weight for each row
+            options = {"multilabel": True} | options
+        predicted, options = self._labels(given, options) if self._kind == LABEL else self._scores(given, options)
+        return self._score(given.actual, predicted, given.weights, options)
+
+    def _labels(self, given: Evaluation, options: Options) -> tuple[NDArray[Any], Options]:
         if self._threshold is not None:
-            return np.where(predictions >= self._threshold, 1, _negative(y_true))
-        if 0 <= predictions.min() <= predictions.max() <= 1:
-            return np.where(predictions > 0.5, 1, _negative(y_true))  # as the boosters' own `predict`
-        if (predictions == np.floor(predictions)).all():
-            return predictions
-        raise ValueError(
-            "The booster gave raw margins, not probabilities, as it does for a custom objective. Pass threshold=0."
-        )
+            _predictions.check_threshold(given.output, self._threshold)
+        if given.output is Output.LABELS:
+            return given.predicted, options
+        classes = _predictions.classes_of(given, options.get("ignore_label"))
+        predicted = _predictions.predicted_labels(given, classes, self._threshold)
+        return predicted, _with_positive_class(given, classes, options)
 
-    def _value(self, first: Any, second: Any, weights: Any) -> float:
-        y_true, predictions = (second.get_label(), first) if hasattr(second, "get_label") else (first, second)
-        weights = second.get_weight() if hasattr(second, "get_label") else weights
-        weights = weights if weights is not None and len(weights) else None
-        y_true, predictions, family = np.asarray(y_true), np.asarray(predictions), self._family
-        if y_true.size == predictions.size:  # XGBoost flattens the labels of several outputs
-            y_true = y_true.reshape(predictions.shape)
-        if self._kind == LABEL and np.isfinite(predictions).all():
-            predictions = self._labels(predictions, y_true)
-            if weights is not None and y_true.ndim > 1:
-                weights = np.broadcast_to(np.asarray(weights)[:, None], y_true.shape)
-        elif self._kind == SCORE:
-            classes = range(predictions.shape[1]) if predictions.ndim > 1 else [_negative(y_true), 1]
-            predictions, options = class_scores(self._metric, predictions, classes, self._options)
-            family = family_for(self._metric, options)
-        return float(np.mean(ranked_values(family, family.rows(y_true, predictions, weights))[self._metric]))
+    def _scores(self, given: Evaluation, options: Options) -> tuple[NDArray[Any], Options]:
+        _predictions.require_scores(given.output, self._metric)
+        classes = _predictions.classes_of(given)
+        is_area = self._metric in AREAS
+        scores = _predictions.ranking_scores(given) if is_area else _predictions.probabilities(given)
+        if given.actual.ndim > 1:
+            return scores, options
+        return class_scores(self._metric, scores, classes, _with_positive_class(given, classes, options), is_area)
+
+    def _score(
+        self, actual: NDArray[Any], predicted: NDArray[Any], weights: NDArray[Any] | None, options: Options
+    ) -> float:
+        family = family_for(self._metric, options)
+        return float(np.mean(ranked_values(family, family.rows(actual, predicted, weights))[self._metric]))
+
+
+def _with_positive_class(given: Evaluation, classes: NDArray[Any], options: Options) -> Options:
+    """A booster of two classes scores the second, so that is the positive one unless the options name another."""
+    if given.actual.ndim > 1 or len(classes) > 2 or options.get("pos_label") is not None:
+        return options
+    return options | {"pos_label": classes.tolist()[1]}
 
 
 class _LightGBMMetric(_BoosterMetric):
     def __call__(self, first: Any, second: Any, sample_weight: Any = None) -> tuple[str, float, bool]:
-        return self._metric, self._value(first, second, sample_weight), self._greater_is_better
+        given = ask_lightgbm(read_arguments(first, second, sample_weight), wants_values=self._kind == VALUE)
+        return self._name_beside(given.logged_names), self._value(given), self._greater_is_better
+
+    def _name_beside(self, taken: tuple[str, ...]) -> str:
+        """LightGBM logs metrics of one name in one list, so a second `rmse` is `rmse_2`."""
+        numbered = (f"{self._metric}_{number}" for number in itertools.count(2))
+        return next(name for name in itertools.chain([self._metric], numbered) if name not in taken)
 
 
 class _XGBoostMetric(_BoosterMetric):
@@ -66,26 +110,48 @@ class _XGBoostMetric(_BoosterMetric):
     def __name__(self) -> str:
         if self._greater_is_better:
             return f"neg_{self._metric}"
-        return f"loss_{self._metric}" if self._metric.startswith(_MAXIMISED_BY_XGBOOST) else self._metric
+        if self._metric in _BUILT_INTO_XGBOOST or self._metric.startswith(_MAXIMISED_BY_XGBOOST):
+            return f"loss_{self._metric}"
+        return self._metric
 
-    def __call__(self, first: Any, second: Any, sample_weight: Any = None) -> Any:
-        loss = self._value(first, second, sample_weight) * (-1 if self._greater_is_better else 1)
-        return (self.__name__, loss) if hasattr(second, "get_label") else loss
+    def __call__(self, first: Any, second: Any, sample_weight: Any = None) -> float | tuple[str, float]:
+        given = ask_xgboost(read_arguments(first, second, sample_weight), wants_values=self._kind == VALUE)
+        value = self._value(given)
+        loss = -value if self._greater_is_better else value
+        return (self.__name__, loss) if is_dataset(second) else loss
 
 
-def lightgbm_metric(metric: str, *, threshold: float | None = None, **options: Any) -> _LightGBMMetric:
-    """A metric for `lgb.train(feval=...)` or an estimator's `fit(eval_metric=...)`, with the options of `fm.score`.
+def lightgbm_metric(
+    metric: str, *, threshold: float | None = None, predictions: Predictions | None = None, **options: Any
+) -> _LightGBMMetric:
+    """A metric for `lgb.train(feval=...)`, `lgb.cv` or an estimator's `fit(eval_metric=...)`.
 
-    For a metric of labels, the likeliest class is predicted; or class 1 from `threshold` on, if that is given.
-    Estimators number their classes from 0 in sorted order, so there `pos_label` is that number.
+    Parameters
+    ----------
+    metric : str
+        The metric's name.
+    threshold : float, optional
+        For a metric of labels, predict the second of two classes from this number on, on the scale of the booster's
+        output. By default the likeliest class is predicted.
+    predictions : {"probabilities", "margins", "labels", "values"}, optional
+        What the predictions are. By default the objective of the calling booster says so. Margins are log-odds.
+    **options
+        The metric's options, as in `fm.score`. The positive class is by default the second of two.
+
+    Examples
+    --------
+    >>> lightgbm_metric("accuracy", predictions="margins")([0, 1], [0.2, 0.7])
+    ('accuracy', 0.5, True)
     """
-    return _LightGBMMetric(metric, threshold, options)
+    return _LightGBMMetric(metric, threshold, predictions, options)
 
 
-def xgboost_metric(metric: str, *, threshold: float | None = None, **options: Any) -> _XGBoostMetric:
-    """A metric for `xgb.train(custom_metric=...)` or an estimator's `eval_metric=`; see `lightgbm_metric`.
+def xgboost_metric(
+    metric: str, *, threshold: float | None = None, predictions: Predictions | None = None, **options: Any
+) -> _XGBoostMetric:
+    """A metric for `xgb.train(custom_metric=...)`, `xgb.cv` or an estimator's `eval_metric=`.
 
-    XGBoost minimises a custom metric, so one where greater is better is negated and named `neg_<metric>`. Leave
-    `maximize` unset.
+    The parameters are those of `lightgbm_metric`. XGBoost minimises a custom metric, so one where greater is better
+    is negated and named `neg_<metric>`. Leave `maximize` unset. RMSE, RMSLE, MAE and MAPE are named `loss_<metric>`.
     """
-    return _XGBoostMetric(metric, threshold, options)
+    return _XGBoostMetric(metric, threshold, predictions, options)

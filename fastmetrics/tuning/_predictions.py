@@ -1,0 +1,156 @@
+"""Turn a booster's output into the values, labels or scores that a metric takes, or refuse."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._evaluation import Evaluation, Output
+
+_HARD_OUTPUTS = (Output.LABELS, Output.DECISIONS)
+_PROBABILITY_OUTPUTS = (Output.PROBABILITIES, Output.ONE_AGAINST_REST)
+_AGREEING = {Output.LABELS: _HARD_OUTPUTS, Output.PROBABILITIES: _PROBABILITY_OUTPUTS}
+_NO_BOOSTER = "The predictions do not come straight from a booster, so nothing says what they are."
+
+
+def as_declared(given: Evaluation, declared: Output) -> Evaluation:
+    """The user's word settles what raw scores are, but cannot overrule an objective that leaves no doubt."""
+    if given.output in (*_HARD_OUTPUTS, *_PROBABILITY_OUTPUTS):
+        if given.output not in _AGREEING.get(declared, ()):
+            raise ValueError(f"The booster gives {given.output.value}, not {declared.value}. Leave predictions= out.")
+        return given
+    if declared is Output.PROBABILITIES and ((given.predicted < 0) | (given.predicted > 1)).any():
+        raise ValueError("predictions='probabilities', but some lie outside [0, 1]. Are they 'margins' or 'values'?")
+    return replace(given, output=declared)
+
+
+def _has_class_columns(given: Evaluation) -> bool:
+    return given.predicted.ndim > given.actual.ndim
+
+
+def _distinct(labels: NDArray[Any], ignore_label: object) -> list[Any]:
+    """The labels in order, without the missing and the ignored."""
+    return [label for label in np.unique(labels).tolist() if label == label and label != ignore_label]
+
+
+def classes_of(given: Evaluation, ignore_label: object = None) -> NDArray[Any]:
+    """The class of each column of predictions. For a single column, its low class and its high class."""
+    if given.actual.ndim > 1:
+        return np.array([0, 1])
+    if not _has_class_columns(given):
+        return _two_classes(given, ignore_label)
+    n_columns = given.predicted.shape[1]
+    if given.output is Output.VALUES:
+        raise ValueError(
+            f"The booster gives {n_columns} values for each row, which are not scores of classes. "
+            "Use a multiclass objective."
+        )
+    if given.classes is not None and len(given.classes) != n_columns:
+        raise ValueError(f"The booster scores {n_columns} classes, but y has {len(given.classes)}. Unset num_class.")
+    return np.arange(n_columns) if given.classes is None else given.classes
+
+
+def _two_classes(given: Evaluation, ignore_label: object) -> NDArray[Any]:
+    found = _distinct(given.actual, ignore_label) if given.classes is None else given.classes.tolist()
+    if given.training_labels is not None:  # a validation set may lack a class
+        found = sorted({*found, *_distinct(given.training_labels, ignore_label)})
+    if found in ([0], [1], [-1]):
+        found = [-1, 1] if found == [-1] else [0, 1]
+    if len(found) > 2:
+        raise ValueError(
+            f"The booster gives one number for each row, and the labels take {len(found)} values. One number, or a "
+            "threshold on it, tells only two classes apart. Use a multiclass objective, labels of 0 and 1, or a "
+            "metric of values such as 'rmse'."
+        )
+    if len(found) < 2:
+        raise ValueError(f"The labels are {found}, so the two classes are unknown. Use labels of 0 and 1.")
+    if given.positive_above_zero and not found[0] <= 0 < found[1]:
+        raise ValueError(
+            f"LightGBM's binary objective takes every label above 0 as positive, so it learns {found} as one class. "
+            "Use labels of 0 and 1."
+        )
+    return np.array(found)
+
+
+def actual_values(given: Evaluation, metric: str) -> NDArray[Any]:
+    """The numbers that the predictions estimate: for a probability, 0 or 1, whatever the labels are."""
+    if given.output is Output.MARGINS:
+        raise ValueError(
+            f"The booster gives margins, which are not on the scale of the labels, so {metric} means nothing. Use a "
+            "metric of scores such as 'brier', or pass predictions='values' to compare them as they are."
+        )
+    if given.classes is not None:
+        return np.searchsorted(given.classes, given.actual)
+    if given.positive_above_zero:
+        return (given.actual > 0).astype(np.float64)
+    return given.actual
+
+
+def predicted_labels(given: Evaluation, classes: NDArray[Any], threshold: float | None) -> NDArray[Any]:
+    """The likeliest class, or the second of two from `threshold` on."""
+    scores = given.predicted
+    if _has_class_columns(given):
+        if threshold is None:
+            return classes[scores.argmax(axis=1)]
+        if len(classes) > 2:
+            raise ValueError(
+                f"A threshold tells only two classes apart, and the booster has {len(classes)}. "
+                "Leave it out, and the likeliest class is predicted."
+            )
+        scores = scores[:, 1] - scores[:, 0] if given.output is Output.MARGINS else scores[:, 1]
+    is_second = scores > _even_odds(given.output) if threshold is None else scores >= threshold
+    return classes[is_second.astype(np.intp)]
+
+
+def _even_odds(output: Output) -> float:
+    if output is Output.UNKNOWN:
+        raise ValueError(
+            f"{_NO_BOOSTER} Pass predictions='probabilities', 'margins' or 'labels', or a threshold, such as "
+            "threshold=0 for margins."
+        )
+    if output is Output.VALUES:
+        raise ValueError(
+            "The booster's objective gives values, not classes. Pass threshold=, the value from which the higher "
+            "class is predicted, or use a classification objective."
+        )
+    return 0.0 if output is Output.MARGINS else 0.5
+
+
+def check_threshold(output: Output, threshold: float) -> None:
+    if output in _HARD_OUTPUTS:
+        raise ValueError(f"The booster gives {output.value}, to which no threshold applies. Leave it out.")
+    if output in _PROBABILITY_OUTPUTS and not 0 < threshold <= 1:
+        raise ValueError(
+            f"The booster gives probabilities, so threshold={threshold} puts every row in one class. "
+            "Leave it out, or give one between 0 and 1."
+        )
+
+
+def require_scores(output: Output, metric: str) -> None:
+    if output in _HARD_OUTPUTS:
+        raise ValueError(
+            f"The booster gives {output.value}, and {metric} needs scores. "
+            "Use an objective that gives probabilities, such as binary:logistic or multi:softprob."
+        )
+
+
+def ranking_scores(given: Evaluation) -> NDArray[Any]:
+    """Scores in the order of the probabilities, for an area under a curve."""
+    if _has_class_columns(given) and given.output is not Output.ONE_AGAINST_REST:
+        return probabilities(given)  # a class's margin ranks rows only once the other classes' are taken off
+    return given.predicted
+
+
+def probabilities(given: Evaluation) -> NDArray[Any]:
+    if given.output is Output.PROBABILITIES:
+        return given.predicted
+    if given.output is Output.ONE_AGAINST_REST:
+        return given.predicted / given.predicted.sum(axis=1, keepdims=True)
+    if given.output is Output.MARGINS:
+        margins = given.predicted.astype(np.float64)
+        if _has_class_columns(given):
+            return np.exp(margins - np.logaddexp.reduce(margins, axis=1, keepdims=True))  # softmax
+        return np.exp(-np.logaddexp(0, -margins))  # sigmoid
+    cause = _NO_BOOSTER if given.output is Output.UNKNOWN else "The booster's objective gives no probabilities."
+    raise ValueError(f"{cause} Use a classification objective, or pass predictions='probabilities' or 'margins'.")
