@@ -6,6 +6,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+from dask._task_spec import convert_legacy_graph
 from distributed import Client, LocalCluster
 from support import VALUES, assert_same, labels_of
 
@@ -65,26 +66,206 @@ def test_unknown_and_empty_partitions_pair_by_position(rng):
         fm.regression(lazy, da.from_array(y, 2500))
 
 
-def test_columns_of_a_shuffled_frame_stay_paired(rng):
-    frame = dd.from_pandas(
-        pd.DataFrame({"y": np.arange(N), "p": np.arange(N), "key": rng.integers(0, 50, N)}), 8
-    ).shuffle("key")
-    report = fm.regression(frame.y, frame.p)
-    assert (report.n, report.max_error) == (N, 0)
+@pytest.fixture(params=["threads", "distributed"])
+def scheduler(request):
+    # While a client exists the default shuffle is p2p, which threads cannot run.
+    threads = {"scheduler": "threads", "dataframe.shuffle.method": "disk"}
+    with dask.config.set(threads if request.param == "threads" else {}):
+        yield
 
 
-@pytest.mark.parametrize("method", ["disk", "p2p"])
-def test_separate_runs_of_a_shuffle_are_refused(method):
-    rows = np.arange(1000)
-    frame = dd.from_pandas(pd.DataFrame({"y": rows, "p": rows, "key": rows % 50}), 8).shuffle(
-        "key", shuffle_method=method
-    )
-    for sides in [(frame.y.values, frame.p.values), (frame.y, rows)]:
-        with pytest.raises(ValueError, match="persist"):
-            fm.regression(*sides)
-    if method == "p2p":
-        frame = frame.persist()
-        assert fm.regression(frame.y.values, frame.p.values).max_error == 0
+@pytest.fixture(scope="module")
+def table():
+    """y equals p and differs from row to row. The spare columns make Dask fuse partitions when it reads few."""
+    rng = np.random.default_rng(0)
+    y = rng.permutation(600).astype(float)
+    spare = {f"spare{i}": rng.random(600) for i in range(8)}
+    return pd.DataFrame({"y": y, "p": y, "w": y + 1, "key": rng.integers(0, 20, 600), **spare})
+
+
+@pytest.fixture(scope="module")
+def folder(table, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("table")
+    frame = dd.from_pandas(table, 6)
+    frame.to_parquet(folder / "parquet", compute_kwargs={"scheduler": "sync"})
+    frame.to_csv(folder / "csv", compute_kwargs={"scheduler": "sync"})
+    return folder
+
+
+@pytest.fixture
+def frame(folder):
+    return dd.read_parquet(folder / "parquet")
+
+
+def lookup():
+    return dd.from_pandas(pd.DataFrame({"key": range(20), "extra": 1}), 2)
+
+
+def scramble(rows):
+    """Unseeded, since it stands for a function that differs in each run. No result here depends on the order."""
+    return rows.sample(frac=1).reset_index(drop=True)
+
+
+REORDERING = {
+    "drop_duplicates": lambda frame: frame.drop_duplicates(),
+    "broadcast merge": lambda frame: frame.merge(lookup(), on="key", broadcast=True),
+    "hash merge": lambda frame: frame.merge(lookup(), on="key", broadcast=False),
+    "default shuffle": lambda frame: frame.shuffle("key"),
+    "disk shuffle": lambda frame: frame.shuffle("key", shuffle_method="disk"),
+    "task shuffle": lambda frame: frame.shuffle("key", shuffle_method="tasks", ignore_index=True),
+    "sort_values": lambda frame: frame.sort_values("key"),
+    "set_index": lambda frame: frame.set_index("key"),
+    "groupby": lambda frame: frame.groupby("spare0").max(split_out=2),
+    "sample": lambda frame: frame.sample(frac=1.0, random_state=0),
+    "map_partitions": lambda frame: frame.map_partitions(scramble),
+    "shuffle, then repartition": lambda frame: frame.shuffle("key").repartition(npartitions=2),
+}
+# Each works on a pandas frame too, unless it only changes the partitions.
+ORDER_KEEPING = {
+    "plain": lambda frame: frame,
+    "filter": lambda frame: frame[(frame.key > 3) & frame.key.isin([4, 5, 9])].dropna().query("y > 9"),
+    "columns": lambda frame: frame.assign(p=np.floor(frame.p / 2).fillna(0).astype(int)).drop(columns="key"),
+    "reset_index": lambda frame: frame.reset_index(drop=True),
+    "fewer partitions": lambda frame: frame if isinstance(frame, pd.DataFrame) else frame.repartition(npartitions=2),
+    "more partitions": lambda frame: frame if isinstance(frame, pd.DataFrame) else frame.repartition(npartitions=9),
+}
+
+
+@pytest.mark.usefixtures("scheduler")
+@pytest.mark.parametrize("step", REORDERING)
+def test_columns_of_a_reordered_frame_stay_paired(step, frame, table):
+    frame = REORDERING[step](frame)
+    expected = fm.regression(table.y, table.p * 2, sample_weight=table.w).to_dict()
+    assert_same(fm.regression(frame.y, frame.p * 2, sample_weight=frame.w).to_dict(), expected)
+
+
+@pytest.mark.usefixtures("scheduler")
+@pytest.mark.parametrize("step", REORDERING)
+def test_a_reordered_frame_pairs_with_nothing_else_until_persisted(step, frame, table):
+    reordered = REORDERING[step](frame)
+    y, p, p_array = reordered.y, reordered.p, reordered.p.values
+    for y_true, y_pred, weights in [
+        (y, p_array, None),
+        (y.values, p_array, None),
+        (y, frame.p, None),
+        (table.y, p, None),
+        (table.y.to_numpy(), p_array + 1, None),
+        (y, p, table.w.to_numpy()),
+        (y, p, reordered.w.values),
+    ]:
+        with pytest.raises(ValueError, match="rows may not pair"):
+            fm.regression(y_true, y_pred, sample_weight=weights)
+    persisted = reordered.persist()
+    report = fm.regression(persisted.y, persisted.p.values, sample_weight=persisted.w.to_dask_array(lengths=True))
+    assert (report.n, report.max_error) == (len(table), 0)
+
+
+@pytest.mark.parametrize("step", ORDER_KEEPING)
+@pytest.mark.parametrize("source", ["pandas", "parquet", "csv", "array"])
+def test_a_frame_in_a_fixed_order_pairs_with_anything(source, step, folder, table):
+    frame = {
+        "pandas": lambda: dd.from_pandas(table, 4),
+        "parquet": lambda: dd.read_parquet(folder / "parquet"),
+        "csv": lambda: dd.read_csv(folder / "csv" / "*"),
+        "array": lambda: dd.from_dask_array(da.from_array(table.to_numpy(), (170, 5)), columns=list(table)),
+    }[source]()
+    frame, table = ORDER_KEEPING[step](frame), ORDER_KEEPING[step](table)
+    with dask.config.set(scheduler="threads"):
+        report = fm.regression(frame.y, frame.p.values, sample_weight=table.w.to_numpy())
+    assert_same(report.to_dict(), fm.regression(table.y, table.p, sample_weight=table.w).to_dict())
+
+
+def test_files_that_arrow_lists_have_no_fixed_order(folder, table):
+    frame = dd.read_parquet(str(folder / "parquet"), filesystem="arrow")
+    assert fm.regression(frame.y, frame.p).max_error == 0
+    with pytest.raises(ValueError, match="y_true in another row order"):
+        fm.regression(frame.y, table.p.to_numpy())
+
+
+def test_columns_of_one_array_from_a_shuffled_frame(frame):
+    both = frame.shuffle("key")[["y", "p"]].values
+    assert fm.regression(both[:, 0], both[:, 1]).max_error == 0
+
+
+def test_predictions_from_map_partitions_must_keep_the_index(frame):
+    frame = frame.shuffle("key")
+    assert fm.regression(frame.y, frame.map_partitions(lambda rows: rows.p + 1)).max_error == 1
+    for moved in (frame.p.map_partitions(lambda rows: rows[::-1]), frame.p[frame.key > 3]):
+        with pytest.raises(ValueError, match="different indexes"):
+            fm.regression(frame.y, moved)
+
+
+def test_two_shuffles_with_equal_indexes_are_refused(frame):
+    first, second = (frame.sort_values(column).reset_index(drop=True) for column in ("spare0", "spare1"))
+    with pytest.raises(ValueError, match="y_true and y_pred in another row order"):
+        fm.regression(first.y, second.p)
+
+
+def test_an_unknown_function_is_refused_whatever_its_name(frame):
+    def values(rows):
+        return rows[::-1]
+
+    for unknown in (frame.map_partitions(values), frame.map_partitions(values, enforce_metadata=False)):
+        with pytest.raises(ValueError, match="y_pred in another row order"):
+            fm.regression(frame.y, unknown.p.values)
+
+
+def test_a_frame_whose_lengths_change_is_read_in_one_run(frame):
+    sampled = frame.map_partitions(lambda rows: rows.sample(np.random.default_rng().integers(1, len(rows))))
+    assert fm.regression(sampled.y, sampled.p).max_error == 0
+
+
+def test_columns_stay_paired_when_every_partition_is_lost_after_each_use(frame):
+    def forgetful_scheduler(graph, keys, **_):
+        tasks = convert_legacy_graph(dict(graph.__dask_graph__() if hasattr(graph, "__dask_graph__") else graph))
+
+        def compute(key):
+            if isinstance(key, list):
+                return [compute(item) for item in key]
+            return tasks[key]({needed: compute(needed) for needed in tasks[key].dependencies})
+
+        return compute(keys)
+
+    frame = frame.map_partitions(scramble)
+    with dask.config.set(scheduler=forgetful_scheduler):
+        assert fm.regression(frame.y, frame.p).max_error == 0
+
+
+@pytest.mark.parametrize("declared", [(2, 4), (0, 3)])
+def test_wrong_lengths_are_refused(declared):
+    lazy = dd.from_pandas(pd.Series(np.arange(6.0)), 2).to_dask_array(lengths=declared)
+    with pytest.raises(ValueError, match="another length"):
+        fm.regression(lazy, np.arange(sum(declared)))
+
+
+@pytest.mark.parametrize(
+    "keys", [np.arange(-20, 20), [f"row{i}" for i in range(40)], pd.date_range("2020", periods=40, unit="s")]
+)
+def test_the_same_keys_in_another_order_are_refused_across_partitions(keys):
+    y = pd.Series(np.arange(40.0), index=keys)
+    rotated = y.iloc[np.roll(np.arange(40), 20)]  # no partition shares a key with its opposite
+    if isinstance(y.index, pd.DatetimeIndex):
+        rotated.index = rotated.index.as_unit("ns")
+    elif y.index.dtype.kind == "i":
+        rotated.index = rotated.index.astype("int32")
+    lazy, lazy_rotated = dd.from_pandas(y, 4, sort=False), dd.from_pandas(rotated, 3, sort=False)
+    for y_pred, weights in [(lazy_rotated, None), (rotated, None), (y.to_numpy(), lazy_rotated)]:
+        with pytest.raises(ValueError, match="same index keys in another order"):
+            fm.regression(lazy, y_pred, sample_weight=weights)
+    assert fm.regression(lazy, lazy_rotated.values).mae == 20
+    assert fm.regression(lazy, lazy_rotated.reset_index(drop=True)).mae == 20
+
+
+def test_an_error_in_a_frame_of_unknown_order_names_its_row(table):
+    frame = dd.from_pandas(table.assign(p=table.p.mask(table.index == 456)), 6).map_partitions(lambda rows: rows)
+    with pytest.raises(ValueError, match=r"y_pred .* row 456\b"):
+        fm.regression(frame.y, frame.p)
+
+
+def test_labels_of_a_shuffled_frame_with_empty_partitions(frame, table):
+    frame = frame.assign(label=frame.key % 2).shuffle("label")
+    report = fm.classification(frame.label, frame.y > 300)
+    assert_same(report.matrix, fm.classification(table.key % 2, table.y > 300).matrix)
 
 
 def test_other_functions_refuse_lazy_arguments():

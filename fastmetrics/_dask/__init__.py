@@ -1,0 +1,33 @@
+"""Fill an accumulator from Dask collections, if their rows are known to pair."""
+
+import sys
+
+from . import by_partition, by_position
+from .arguments import Arguments, is_lazy
+from .row_order import unknown_orders
+from .subtotals import Filled
+
+__all__ = ["accumulate", "holds_any"]
+
+
+def holds_any(*sources: object) -> bool:
+    return "dask" in sys.modules and any(map(is_lazy, sources))
+
+
+def accumulate(empty: Filled, y_true: object, y_pred: object, sample_weight: object) -> Filled:
+    """An accumulator like `empty` that holds all the rows, computed on the active scheduler."""
+    arguments: Arguments = {"y_true": y_true, "y_pred": y_pred}
+    if sample_weight is not None:
+        arguments["sample_weight"] = sample_weight
+
+    unordered = unknown_orders(arguments)
+    if not unordered:
+        return by_position.accumulate(empty, arguments)
+    if by_partition.come_from_one_frame(arguments):
+        return by_partition.accumulate(empty, arguments)
+    raise ValueError(
+        f"The rows may not pair, because Dask may compute {' and '.join(unordered)} in another row order each time, "
+        "as after a shuffle, merge, sort, groupby, sample or any step not known to keep the order. "
+        "Pass every argument as a column of one Dask frame, such as frame.y and frame.p without .values, "
+        "or run frame = frame.persist() after its last step and take the arguments from that."
+    )
