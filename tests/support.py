@@ -88,3 +88,23 @@ def run_python(code, cwd=None, **env):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
+
+
+def interrupted(step, action):
+    """Run the action with Ctrl-C at the step-th point where Python could notice it. False if it ended before."""
+    points = itertools.count()
+
+    def profile(frame, event, _):
+        # An accumulator's last act, releasing its lock, comes after the change is made.
+        releasing = event == "c_return" and frame.f_code.co_name == "_change"
+        if event in ("call", "c_return") and not releasing and next(points) == step:
+            raise KeyboardInterrupt
+
+    try:
+        sys.setprofile(profile)
+        action()
+    except KeyboardInterrupt:
+        return True
+    finally:
+        sys.setprofile(None)
+    return False

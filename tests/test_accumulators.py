@@ -1,6 +1,7 @@
 """One contract for every accumulator."""
 
 import copy
+import itertools
 import pickle
 import pickletools
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pytest
-from support import ROOT, assert_same
+from support import ROOT, assert_same, interrupted
 
 import fastmetrics as fm
 
@@ -131,3 +132,40 @@ def test_format_1_still_opens(name):
     found, expected = result(stored.update(*chunk(name, 50, 60))), result(filled(name, 0, 60))
     assert len(found) >= 6
     assert_same(found, {metric: expected[metric] for metric in found})  # later releases may have more metrics
+
+
+@kinds
+def test_more_rows_than_can_be_counted_are_refused(name):
+    total = filled(name, 0, 64)
+    for _ in range(54):
+        total = total + total
+    with pytest.raises(ValueError, match=r"2\*\*60 rows"):
+        total.merge(total)
+    assert np.sum(result(total)["n"]) == 2**60
+
+
+def test_pooled_true_negatives_may_pass_int64():
+    total = fm.ClassificationAccumulator().update(range(64), np.arange(64) // 2 * 2)
+    once = total.compute().micro.fpr
+    for _ in range(54):
+        total = total + total
+    assert total.compute().micro.fpr == once
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+@kinds
+@pytest.mark.parametrize("change", ["arrays", "lists", "unweighted", "merge"])
+def test_ctrl_c_at_any_point_changes_nothing(name, change):
+    total, other, columns = filled(name, 0, 50), filled(name, 50, 90), chunk(name, 50, 90)
+    action = {
+        "arrays": lambda: total.update(*columns),
+        "lists": lambda: total.update(*map(list, columns)),
+        "unweighted": lambda: total.update(*columns[:-1]),
+        "merge": lambda: total.merge(other),
+    }[change]
+    for step in itertools.count(0, 23 if KINDS[name].grouped else 1):
+        if not interrupted(step, action):
+            break
+        assert np.sum(result(total)["n"]) == 50
+    assert step > 5
+    assert np.sum(result(total)["n"]) == 90

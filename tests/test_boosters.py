@@ -376,3 +376,14 @@ def test_a_call_without_a_booster(y, options, expected):
 def test_bad_calls_without_a_booster(options, predicted, message):
     with pytest.raises(ValueError, match=message):
         tuning.xgboost_metric("f1", **options)([0, 1], predicted)
+
+
+@pytest.mark.parametrize("metric", ["f1_micro", "roc_auc"])
+def test_a_target_with_several_columns_is_multilabel(metric):
+    features = np.random.default_rng(0).normal(size=(200, 3))
+    y = features + np.random.default_rng(1).normal(size=(200, 3)) > 0.5
+    model = xgb.XGBClassifier(n_estimators=3, n_jobs=1, eval_metric=tuning.xgboost_metric(metric))
+    model.fit(features, y, eval_set=[(features, y)], verbose=False)
+    predicted = model.predict_proba(features) if metric == "roc_auc" else model.predict(features)
+    logged = model.evals_result()["validation_0"][f"neg_{metric}"][-1]
+    assert -logged == pytest.approx(fm.score(y, predicted, metric, multilabel=True), abs=1e-6)

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
-from support import assert_same, labels_of
+from scipy import stats
+from support import assert_same, labels_of, take
 
 import fastmetrics as fm
+from fastmetrics._by_name import resampling
 
 
 def _errors(rng):
@@ -87,3 +89,69 @@ def test_the_estimate_is_of_the_rows_that_are_resampled():
     assert b.estimate == b.low == b.high == 1
     with pytest.raises(ValueError, match="baseline has a missing value"):
         fm.bootstrap([0, 0], [1, 1], "mae", baseline=[1, None], nan_policy="omit")
+
+
+def _cases():
+    rng = np.random.default_rng(0)
+    y, scores = rng.integers(2, size=60), rng.random(60)
+    classes, table = rng.integers(3, size=60), rng.dirichlet([1] * 3, 60)
+    yield from ((metric, rng.normal(size=60), scores, {}) for metric in ("mae", "r2", "max_error"))
+    yield "rmse", table, table[::-1], {}
+    yield from ((metric, y, scores > 0.5, {}) for metric in ("f1", "mcc"))
+    yield "f1_macro", classes, table.argmax(axis=1), {}
+    yield "accuracy", table > 0.3, table[::-1] > 0.3, {"multilabel": True}
+    for metric in ("roc_auc", "average_precision", "log_loss", "brier"):
+        yield from ((metric, *sides, {}) for sides in ((y, scores), (y, np.c_[1 - scores, scores]), (classes, table)))
+
+
+@pytest.mark.parametrize(("metric", "y", "p", "options"), _cases())
+@pytest.mark.parametrize(("weighted", "grouped"), [(True, False), (False, True), (True, True)])
+def test_each_resample_is_the_metric_of_the_rows_that_were_drawn(metric, y, p, options, weighted, grouped, monkeypatch):
+    draws, draw = [], resampling._times_drawn
+    monkeypatch.setattr(resampling, "_times_drawn", lambda *given: draws.append(draw(*given)) or draws[-1])
+    w = np.random.default_rng(1).lognormal(size=60) if weighted else None
+    units = np.arange(60) // (3 if grouped else 1)
+    found = fm.bootstrap(
+        y, p, metric, baseline=p[::-1], sample_weight=w, groups=units if grouped else None, n_resamples=5, **options
+    )
+    assert len(draws) == 5
+    for sample, times in zip(found.samples, draws, strict=True):
+        rows = np.repeat(np.arange(60), times[units])
+        ours, theirs = (
+            fm.score(y[rows], q[rows], metric, sample_weight=take(w, rows), **options) for q in (p, p[::-1])
+        )
+        assert sample == pytest.approx(ours - theirs, abs=1e-12)
+        assert len(rows) == 60
+
+
+@pytest.mark.parametrize("metric", ["f1", "mcc", "f1_macro"])
+def test_resampling_joint_counts_is_like_resampling_rows(metric):
+    y, p = labels_of(np.random.default_rng(0), 200, [0, 1])
+    by_counts, by_rows = (fm.bootstrap(y, p, metric, sample_weight=w).samples for w in (None, np.ones(200)))
+    assert stats.ks_2samp(by_counts, by_rows).pvalue > 0.01
+
+
+@pytest.mark.parametrize("metric", ["balanced_accuracy", "f1_macro", "recall_macro"])
+@pytest.mark.parametrize("options", [{}, {"sample_weight": np.ones(200)}, {"groups": np.arange(200)}])
+def test_a_resample_that_lacks_an_actual_class_is_undefined(metric, options):
+    with pytest.warns(fm.UndefinedMetricWarning, match="of 1000 resamples"):
+        b = fm.bootstrap([1] * 3 + [0] * 197, [0] * 200, metric, zero_division=0, **options)
+    assert 0.49 < b.high <= 0.5
+    assert (b.n_undefined, b.stratified) == (pytest.approx(49, abs=25), False)
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_if_most_resamples_lack_a_class_they_are_drawn_within_the_classes(grouped):
+    y = np.repeat([0] * 100 + [1, 2, 3, 4], 1 + grouped)
+    p = np.where(y == 4, 0, y)
+    p[:50] = 1
+    with pytest.warns(fm.UndefinedMetricWarning, match="within the classes"):
+        b = fm.bootstrap(y, p, "balanced_accuracy", groups=np.arange(len(y)) // 2 if grouped else None)
+    assert (b.stratified, b.n_undefined) == (True, 0)
+    assert b.estimate - 0.03 < b.low < b.estimate < b.high < b.estimate + 0.03
+    assert "within the actual classes" in str(b)
+
+
+def test_an_absurd_number_of_resamples_is_refused():
+    with pytest.raises(ValueError, match="n_resamples"):
+        fm.bootstrap([1, 2], [1, 3], "mae", n_resamples=10**9)

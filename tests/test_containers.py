@@ -3,6 +3,7 @@ import datetime
 import decimal
 import tracemalloc
 
+import ml_dtypes
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -323,3 +324,63 @@ def test_chunks_with_their_own_dictionaries_are_joined_by_value():
     y, scores = np.random.default_rng(0).choice(["no", "yes"], 900), np.random.default_rng(1).random(900)
     chunked = STRINGS["arrow dictionaries"](y.tolist())
     assert fm.roc_auc_score(chunked, scores) == fm.roc_auc_score(y, scores)
+
+
+class _OnlyStream:
+    """It can be read once, as a query's result can."""
+
+    def __init__(self, values):
+        self._unread = [pa.chunked_array([values]) if np.ndim(values) == 1 else pa.table(values)]
+
+    def __arrow_c_stream__(self, requested_schema=None):
+        return self._unread.pop().__arrow_c_stream__()
+
+
+class _OnlyArrowArray:
+    def __init__(self, values):
+        self.__arrow_c_array__ = pa.array(values).__arrow_c_array__
+
+
+class _OnlyDLPack:
+    def __init__(self, values):
+        self.__dlpack__, self.__dlpack_device__ = values.__dlpack__, values.__dlpack_device__
+
+
+@pytest.mark.parametrize(
+    "held",
+    [
+        _OnlyStream,
+        _OnlyArrowArray,
+        _OnlyDLPack,
+        lambda v: v.astype(ml_dtypes.bfloat16),
+        lambda v: v.astype(ml_dtypes.float8_e5m2),
+        lambda v: list(_torch("float32", requires_grad=True)(v)),
+        lambda v: list(_torch("bfloat16")(v[:, None])),
+    ],
+)
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda y, p, w: fm.regression(y, p, sample_weight=w).to_dict(),
+        lambda y, p, w: fm.confusion_matrix(y, p, sample_weight=w),
+        lambda y, p, w: fm.classification_report(y, p, sample_weight=w),
+        lambda y, p, w: fm.roc_auc_score(y, p, sample_weight=w),
+        lambda y, p, w: fm.brier_score_loss(y, p, sample_weight=w),
+        lambda y, p, w: fm.score_many(y, [p], "f1", sample_weight=w),
+        lambda y, p, w: fm.score_groups(y, p, w, ["mae", "accuracy", "roc_auc"]),
+        lambda y, p, w: fm.bootstrap(y, p, "mae", baseline=w, n_resamples=3).samples,
+    ],
+)
+def test_objects_with_only_a_protocol(held, call):
+    y, p, w = np.random.default_rng(0).integers(0, 2, (3, 40)).astype(float)
+    assert_same(call(held(y), held(p), held(w + 1)), call(y, p, w + 1))
+
+
+def test_a_table_that_is_only_a_stream_keeps_its_names():
+    assert fm.regression(_OnlyStream({"a": [1], "b": [5]}), _OnlyStream({"b": [5], "a": [2]})).mae.tolist() == [1, 0]
+
+
+def test_an_ignored_label_beyond_int64_leaves_the_positive_class():
+    y, p = np.uint64([0, 1, 1, 2**64 - 1]), np.uint64([0, 1, 0, 1])
+    assert fm.classification(y, p, ignore_label=2**64 - 1).f1 == 2 / 3
+    assert fm.score_groups(y, p, [0] * 4, "f1", ignore_label=2**64 - 1)["f1"] == 2 / 3

@@ -5,6 +5,7 @@ from support import VALUES, assert_same, labels_of
 
 import fastmetrics as fm
 from fastmetrics import f1_score
+from fastmetrics._kernels.exact.limbs import CARRY_AFTER_ROWS
 
 
 def value_metrics(y, p, w):
@@ -89,3 +90,33 @@ def test_in_a_parallel_loop_on_temporary_arrays():
         return found
 
     assert_same(errors(np.arange(1000.0), np.arange(20.0)), np.arange(20.0))
+
+
+@pytest.mark.parametrize("function", [fm.mean_squared_error, fm.f1_score])
+def test_bad_input_in_a_parallel_loop_is_nan_since_numba_would_drop_an_error(function):
+    inner = numba.njit(lambda y, p: function(y, p))
+
+    @numba.njit(parallel=True)
+    def values(y, candidates):
+        found = np.zeros((2, len(candidates)))
+        for i in numba.prange(len(candidates)):
+            found[0, i], found[1, i] = function(y, candidates[i]), inner(y, candidates[i])
+        return found
+
+    y, candidates = np.array([0.0, 1.0]), np.ones((8, 2))
+    candidates[[0, 6], 0] = np.nan
+    expected = np.where(np.isnan(candidates[:, 0]), np.nan, function(y, np.ones(2)))
+    assert_same(values(y, candidates), [expected] * 2)
+
+
+def test_more_rows_than_a_limb_can_take_without_a_carry():
+    hits = numba.njit(lambda y, w: fm.accuracy_score(y, y, sample_weight=w, normalize=False))
+    n, weight = 2**31 + 1000, (2**53 - 1) * 2.0**-64  # its lowest limb is as full as can be
+    assert hits(np.broadcast_to(1, n), np.broadcast_to(weight, n)) == weight * n
+
+
+def test_long_input_is_counted_in_parts():
+    n = CARRY_AFTER_ROWS + 1000
+    y, p = np.broadcast_to(2, n), np.broadcast_to(0.1, n)
+    found = numba.njit(lambda y, p: (fm.accuracy_score(y, y, normalize=False), fm.mean_pinball_loss(p, y)))(y, p)
+    assert found == (n, fm.mean_pinball_loss(p, y))

@@ -1,4 +1,6 @@
+import io
 import sys
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -48,3 +50,20 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
     with pytest.raises(ImportError, match="pip install matplotlib"):
         fm.plot_predictions([1], [1])
+
+
+@pytest.mark.parametrize("label", ["\x1b[31mred", "a\0b", "\ud800", "\u202eevil"])
+def test_control_characters_are_spelled_out_in_pictures_and_warnings(ax, label):
+    svg = io.BytesIO()
+    fm.classification([label, "z"], [label, "z"]).plot(ax=ax).figure.savefig(svg, format="svg")
+    assert ElementTree.fromstring(svg.getvalue()).tag.endswith("svg")
+    assert all(tick.get_text().isprintable() for tick in ax.get_yticklabels())
+    with pytest.warns(fm.UndefinedMetricWarning) as caught:
+        fm.score_groups([1], [2], [label], "r2")
+    assert str(caught[0].message).isprintable()
+
+
+@pytest.mark.parametrize("ends", [(1e16, 1e16 + 2), (0, 5e-324), (-1e300, 1e300), (0, 0)])
+def test_a_density_of_any_range_holds_every_row(ax, ends):
+    y = np.repeat(ends, 3000)
+    assert fm.plot_predictions(y, y, ax=ax).images[0].get_array().sum() == 6000

@@ -1,15 +1,19 @@
 """Threads, forks, signals and the compile cache."""
 
+import itertools
 import os
 import shutil
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import joblib
+import numba
 import numpy as np
 import pytest
-from support import ROOT, VALUES, run_python
+from support import ROOT, VALUES, interrupted, run_python
 
 import fastmetrics as fm
+from fastmetrics._threads import each
 
 MSE = "import numpy as np, fastmetrics as fm; print(fm.mean_squared_error(np.{}([1, 2, 4]), np.ones(3)))"
 ANSWER = str(10 / 3)
@@ -61,8 +65,100 @@ def test_ctrl_c_stops_a_call_that_would_take_hours_and_loses_nothing():
     assert run_python(code) == "1 2.0"
 
 
-def test_the_default_thread_count():
-    assert run_python("import fastmetrics as fm; print(fm.get_num_threads())", NUMBA_NUM_THREADS="5") == "5"
+def test_the_default_thread_count_follows_the_process(monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(12)), raising=False)
+    monkeypatch.setattr(numba, "get_num_threads", lambda: numba.config.NUMBA_NUM_THREADS)
+    for variable in ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS"):
+        monkeypatch.delenv(variable, raising=False)
+    assert fm.get_num_threads() == 12
+    for omp, expected in (("3", 3), ("4,2", 4), ("99", 12), ("", 12), ("many", 12), ("0", 12)):
+        monkeypatch.setenv("OMP_NUM_THREADS", omp)
+        assert fm.get_num_threads() == expected
+
+
+def test_numbas_own_thread_count_is_followed():
+    code = """
+        import numba, fastmetrics as fm
+        print(fm.get_num_threads())
+        numba.set_num_threads(2)
+        print(fm.get_num_threads())
+    """
+    assert run_python(code, NUMBA_NUM_THREADS="5", OMP_NUM_THREADS="1").split() == ["5", "2"]
+
+
+def test_every_row_is_counted_when_no_thread_can_start(monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't start new thread")
+
+    def rows(n):
+        return fm.regression(*[np.broadcast_to(1.0, n)] * 2).n
+
+    with ThreadPoolExecutor(1) as caller:
+        caller.submit(rows, 10**6).result()
+        monkeypatch.setattr(threading.Thread, "start", refuse)
+        fm.set_num_threads(40)
+        other = caller.submit(lambda: [rows(10**6) for _ in range(5)])
+        assert (rows(10**7), other.result()) == (10**7, [10**6] * 5)
+
+
+def test_ctrl_c_at_any_point_of_sharing_work_leaves_the_threads_usable():
+    fm.set_num_threads(3)
+    each(abs, range(5))
+    for step in itertools.count():
+        if not interrupted(step, lambda: each(abs, range(5))):
+            break
+        meeting = threading.Barrier(3, timeout=60)
+        assert sorted(each(lambda _, meeting=meeting: meeting.wait(), range(3))) == [0, 1, 2]
+    assert step > 5
+
+
+@posix
+@pytest.mark.parametrize("busy_with", ["compiling", "updating"])
+def test_a_fork_waits_for_what_another_thread_is_in_the_middle_of(busy_with):
+    code = f"""
+        import os, signal, threading, numpy as np, fastmetrics as fm
+        from numba.core.compiler_lock import global_compiler_lock
+        inside, forking, total = threading.Event(), threading.Event(), fm.ClassificationAccumulator(multilabel=False)
+        os.register_at_fork(before=forking.set)
+
+        class Slow:
+            def __array__(self, dtype=None, copy=None):
+                inside.set(), forking.wait()
+                return np.ones(3)
+
+        def compiling():
+            with global_compiler_lock:
+                np.asarray(Slow())
+
+        def updating():
+            total.update(Slow(), [1, 1, 1])
+
+        threading.Thread(target={busy_with}).start()
+        inside.wait()
+        if not os.fork():
+            signal.alarm(200)
+            print(total.update([0], [0]).compute().n, flush=True)
+            os._exit(0)
+        os.wait()
+    """
+    assert run_python(code) == {"compiling": "1", "updating": "4"}[busy_with]
+
+
+def test_with_numbas_compiler_switched_off(tmp_path):
+    code = "import fastmetrics as fm; print(fm.regression([1, 2], [1, 4]).mse, fm.f1_score([1, 0], [1, 0]))"
+    assert run_python(code, NUMBA_DISABLE_JIT="1", NUMBA_CACHE_DIR=str(tmp_path)) == "2.0 1.0"
+
+
+def test_a_damaged_cache_is_rebuilt(tmp_path):
+    code = """
+        from fastmetrics._kernels.plain import plain_rows
+        print(plain_rows.call(None, None, None), sum(plain_rows.dispatcher.stats.cache_hits.values()))
+    """
+    assert run_python(code, NUMBA_CACHE_DIR=str(tmp_path)) == "0 0"
+    for pattern, size in (("*.nbc", 500), ("*.nbi", 0)):
+        (path,) = tmp_path.rglob(pattern)
+        os.truncate(path, size)
+        assert [run_python(code, NUMBA_CACHE_DIR=str(tmp_path)) for _ in "12"] == ["0 0", "0 1"]
 
 
 def test_a_fastmath_caller_that_compiles_first_spoils_nothing_and_can_be_cached(tmp_path):
@@ -114,6 +210,20 @@ def test_an_upgrade_of_a_callee_is_noticed(installed):
     callee = installed / "_kernels" / "regression" / "formulas.py"
     callee.write_text(callee.read_text().replace("mean = top / bottom", "mean = top"))
     assert run_python(MSE.format("float64"), cwd=installed.parent, NUMBA_CACHE_DIR="") == "10.0"
+
+
+def test_an_upgrade_inside_a_zip_file_is_noticed(installed, tmp_path_factory):
+    code = "import numpy as np; from fastmetrics._kernels import plain; print(plain.plain_rows.call(*np.ones((3, 4))))"
+    folder = tmp_path_factory.mktemp("zipped")
+
+    def run():
+        archive = shutil.make_archive(str(folder / "package"), "zip", installed.parent)
+        return run_python(code, cwd=folder, PYTHONPATH=archive, NUMBA_CACHE_DIR=str(folder), XDG_CACHE_HOME=str(folder))
+
+    assert run() == "4"
+    callee = installed / "_kernels" / "lowlevel" / "blocks.py"
+    callee.write_text(callee.read_text().replace("(rows > 0)", "(rows > 9)"))
+    assert run() == "0"
 
 
 def test_a_swapped_byte_order_is_not_read_as_the_native_one():

@@ -4,10 +4,14 @@ import numpy as np
 import pytest
 import sklearn
 from sklearn import metrics as sk
-from sklearn.datasets import make_classification, make_regression
+from sklearn.datasets import make_classification, make_multilabel_classification, make_regression
+from sklearn.ensemble import IsolationForest
+from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, cross_val_score, cross_validate
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 
 from fastmetrics import tuning
 
@@ -84,9 +88,48 @@ def test_weights_reach_scorers_in_a_dict_and_by_routing():
     assert found["mean_test_ours"] == pytest.approx(found["mean_test_theirs"])
     with sklearn.config_context(enable_metadata_routing=True):
         model, params = Ridge().set_fit_request(sample_weight=True), {"sample_weight": w}
-        with pytest.raises(ValueError, match="sample_weight"):
-            cross_val_score(model, XR, YR, scoring=tuning.scorer("mae"), params=params)
+
+        def unasked(scoring):
+            """From scikit-learn 1.10 on, a scorer requests weights by itself."""
+            try:
+                return cross_val_score(model, XR, YR, scoring=scoring, params=params).mean()
+            except UnsetMetadataPassedError:
+                return "refused"
+
+        assert unasked(tuning.scorer("mae")) == pytest.approx(unasked("neg_mean_absolute_error"))
+        assert unasked(tuning.scorer("mae").set_score_request(sample_weight=None)) == "refused"
         routed = cross_val_score(
             model, XR, YR, scoring=tuning.scorer("mae").set_score_request(sample_weight=True), params=params
         )
     assert routed.mean() == pytest.approx(found["mean_test_theirs"][0])
+
+
+XM, YM = make_multilabel_classification(200, 8, n_classes=4, random_state=0)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [OneVsRestClassifier(LogisticRegression()), DecisionTreeClassifier(max_depth=3, random_state=0)],
+    ids=["one column a label", "one table a label"],
+)
+@pytest.mark.parametrize("metric", ["accuracy", "f1_micro", "f1_macro", "roc_auc", "average_precision"])
+def test_a_target_with_several_columns_is_multilabel(model, metric):
+    model.fit(XM[:100], YM[:100])
+    expected = sk.get_scorer(metric)(model, XM[100:], YM[100:])
+    assert tuning.scorer(metric)(model, XM[100:], YM[100:]) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("metric", ["f1_micro", "roc_auc"])
+def test_search_picks_the_multilabel_model_that_scikit_learn_picks(metric):
+    tree, space = DecisionTreeClassifier(random_state=0), {"max_depth": [1, 3, 9]}
+    theirs = GridSearchCV(tree, space, scoring=metric).fit(XM, YM)
+    found = tuning.search(tree, XM, YM, space, metric=metric, method="grid")
+    assert (found.best_params, found.best_score) == (theirs.best_params_, pytest.approx(theirs.best_score_))
+
+
+@pytest.mark.parametrize("metric", ["roc_auc", "average_precision", "f1"])
+def test_an_outlier_detector_is_scored_as_scikit_learn_scores_it(metric):
+    model, y = IsolationForest(n_estimators=10, random_state=0).fit(X), np.where(abs(X).max(axis=1) > 2.5, -1, 1)
+    assert tuning.scorer(metric)(model, X, y) == pytest.approx(sk.get_scorer(metric)(model, X, y))
+    of_outliers = tuning.scorer("average_precision", pos_label=-1)(model, X, y)
+    assert of_outliers == pytest.approx(sk.average_precision_score(y == -1, -model.decision_function(X)))

@@ -54,7 +54,8 @@ class Counts:
         if self.first_limb is None:
             if np.max(self.total * 1.0 * classes) < 2**62:
                 return self.total * classes - others
-            return np.float64(np.asarray(self.total, object) * np.asarray(classes, object) - np.asarray(others, object))
+            total, classes, others = (np.asarray(count).astype(object) for count in (self.total, classes, others))
+            return np.float64(total * classes - others)
         window = self.first_limb, self.first_limb + others.shape[-1] + 1
         total = Limbs(self.total, self.first_limb).carried().within(*window)  # so that the product has room
         return self.rounded(total * np.expand_dims(classes, -1) - Limbs(others, self.first_limb).within(*window))

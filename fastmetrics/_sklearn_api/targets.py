@@ -14,6 +14,7 @@ from .._inputs.arrays import is_sparse
 from .._inputs.column import Column
 from .._inputs.containers import as_column
 from .._inputs.faults import SKLEARN_WEIGHTS
+from .._inputs.numbers import is_real
 from .._inputs.rows import Rows, Span, no_rows
 from .._lazy import lazy
 from .._threads import each
@@ -104,4 +105,6 @@ def single_labels(y_true: Any, y_pred: Any, sample_weight: Any, pairs: int = NO_
 
 def dtype_of(source: Any) -> np.dtype[Any]:
     """The dtype of an argument that has been checked; for categories, that of their values."""
-    return source.dtype if type(source) is np.ndarray else as_column(source, "").read(0, 1).decoded().dtype
+    dtype = source.dtype if type(source) is np.ndarray else as_column(source, "").read(0, 1).decoded().dtype
+    is_foreign = dtype.isbuiltin == 2 and is_real(dtype)  # such as JAX's bfloat16
+    return np.dtype(np.float32) if is_foreign else dtype

@@ -13,7 +13,7 @@ from .._errors import import_extra, require, require_whole, warn
 from .._metrics import SCORE, greater_is_better, metric_named
 from .._tables import Table, Tabular
 from ._sampling import Point, sample
-from ._scorer import Scorer
+from ._scorer import Scorer, has_several_columns
 from ._space import MOST_POINTS, Dimension, read_space, require_listable, size_of
 
 
@@ -47,7 +47,8 @@ class _Oracle:
         return y
 
     def predict_proba(self, y: Any) -> Any:
-        return np.full((len(y), len(self.classes_)), 1 / len(self.classes_))
+        shape = np.shape(y) if has_several_columns(y) else (len(y), len(self.classes_))
+        return np.full(shape, 1 / shape[1])
 
 
 def _seeded(estimator: Any, seed: int | None) -> Any:
@@ -134,7 +135,7 @@ def search(
     if getattr(splitter, "random_state", 0) is None and getattr(splitter, "shuffle", True):
         splitter.random_state = seed
     folds = list(splitter.split(X, y, groups))
-    oracle = _Oracle(np.unique(y) if metric_named(metric).kind == SCORE else None)
+    oracle = _Oracle(np.unique(y) if metric_named(metric).kind == SCORE and not has_several_columns(y) else None)
     for actual in (y, *(_safe_indexing(y, test) for _, test in folds)):
         scorer(oracle, actual, actual)
 

@@ -1,0 +1,296 @@
+"""Names on the data are matched, and an order that they contradict is never scored."""
+
+import datetime
+import pickle
+import uuid
+import zoneinfo
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+import xarray as xr
+from support import assert_same
+
+import fastmetrics as fm
+
+frames = pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+ACTUAL = {"temp": [10.0, 20.0, 15.0], "load": [400.0, 600.0, 500.0]}
+SWAPPED = {"load": [402.0, 602.0, 502.0], "temp": [11.0, 21.0, 16.0]}
+CLASSES = ["VF", "F", "M", "L"]
+
+
+def reversed_columns(columns):
+    return dict(reversed(columns.items()))
+
+
+@frames
+def test_outputs_are_matched_by_name(frame):
+    y, p = frame(ACTUAL), frame(SWAPPED)
+    assert fm.regression(y, p).mae.tolist() == [1, 2]
+    assert "temp" in str(fm.regression(y, p))
+    assert fm.mean_absolute_error(y, p) == fm.median_absolute_error(y, p) == 1.5
+    assert fm.mean_absolute_error(y, p, multioutput=pd.Series({"load": 1, "temp": 0})) == 2
+    assert fm.score_many(y, [p, p], "mae").tolist() == [[1, 2]] * 2
+    assert fm.score_groups(y, p, [0, 0, 0], "mae")["mae"].tolist() == [[1, 2]]
+    assert not fm.bootstrap(y, p, "mae", baseline=frame(reversed_columns(SWAPPED)), n_resamples=3).samples.any()
+
+
+def test_unrelated_columns_pair_by_position_and_half_related_ones_are_refused():
+    y = pd.DataFrame(ACTUAL)
+    for names in (["a", "b"], ["temp", "forecast"], range(2)):
+        assert fm.regression(y, (y + 1).set_axis(names, axis=1)).mae.tolist() == [1, 1]
+    with pytest.raises(ValueError, match="'load' at different places"):
+        fm.regression(y, y.set_axis(["load", "wind"], axis=1))
+    numbered = pd.DataFrame(y.to_numpy())
+    assert fm.regression(numbered, (numbered + 1)[[1, 0]]).mae.tolist() == [1, 1]
+
+
+@frames
+@pytest.mark.parametrize("grouped", [False, True])
+def test_outputs_are_matched_from_chunk_to_chunk(frame, grouped):
+    def chunk(y):
+        return frame(y), frame(SWAPPED), *[[7, 7, 8]] * grouped
+
+    def new():
+        return fm.GroupedAccumulator("mae") if grouped else fm.RegressionAccumulator()
+
+    first, second = chunk(ACTUAL), chunk(reversed_columns(ACTUAL))
+    stored = pickle.loads(pickle.dumps(new().update(*first)))
+    for total in (stored + new().update(*second), stored.update(*second)):
+        assert np.reshape(total.compute()["mae"], (-1, 2)).tolist() == [[1, 2]] * (1 + grouped)
+    with pytest.raises(ValueError, match="another order than in earlier chunks"):
+        stored.update(second[0], np.zeros((3, 2)), *second[2:])
+
+
+def test_named_axes_and_their_keys_are_matched():
+    values = np.random.default_rng(0).integers(0, 5, (3, 3))
+    y = xr.DataArray(values, coords={"time": [1, 2, 3], "site": list("abc")})
+    p = (y + xr.DataArray([1, 2, 3], coords={"site": list("abc")})).sel(site=list("cab")).T
+    assert fm.regression(y, p).mae.tolist() == [1, 2, 3]
+    assert fm.RegressionAccumulator().update(y, p).update(y.T, p).compute().mae.tolist() == [1, 2, 3]
+    with pytest.raises(ValueError, match="reindex"):
+        fm.regression(y, y.sel(time=[3, 2, 1]))
+    with pytest.raises(ValueError, match="'site' at different places"):
+        fm.regression(y, y, sample_weight=y.sum("time"))
+    masks = xr.DataArray(np.arange(8).reshape(2, 2, 2), coords={"z": [0, 1], "lat": [5, 6], "lon": [7, 8]})
+    assert fm.classification(masks, masks.transpose("lon", "z", "lat")).accuracy == 1
+    with pytest.raises(ValueError, match="reindex"):
+        fm.classification(masks, masks.sel(lat=[6, 5]))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        fm.regression,
+        fm.classification,
+        fm.thresholds,
+        fm.mean_absolute_error,
+        fm.f1_score,
+        fm.log_loss,
+        fm.roc_auc_score,
+        fm.RegressionAccumulator().update,
+        lambda y, p: fm.score_many(y, {"a": y, "b": p}, "mae"),
+        lambda y, p: fm.score(y.to_numpy(), y, "mae", sample_weight=p),
+        lambda y, p: fm.score_groups(y, y, p, "mae"),
+        lambda y, p: fm.bootstrap(y.to_numpy(), y, "mae", baseline=p),
+        lambda y, p: fm.regression(y.to_frame(), p.astype("Int64")),
+        lambda y, p: fm.f1_score(pd.concat([y, y], axis=1), pd.concat([p, p], axis=1), average="micro"),
+    ],
+)
+@pytest.mark.parametrize(
+    "index", [[2, 0, 1], list("cab"), pd.to_datetime([3, 1, 2]), pd.MultiIndex.from_tuples([(1, 0), (0, 1), (0, 0)])]
+)
+def test_the_same_index_keys_in_another_order_are_refused(call, index):
+    y = pd.Series([1, 0, 0], index)
+    with pytest.raises(ValueError, match=r"reindex.*to_numpy"):
+        call(y, y.sort_index())
+
+
+@pytest.mark.parametrize("index", [[7, 0, 1], list("cab"), [0, 0, 1], pd.Index([0.0, 1.0, 2.0])])
+def test_unrelated_or_equal_indexes_pair_by_position(index):
+    assert fm.max_error(pd.Series([1, 5, 9], index), pd.Series([1, 5, 9])) == 0
+
+
+def class_scores():
+    rng = np.random.default_rng(0)
+    places = rng.integers(4, size=80)
+    scores = rng.dirichlet([1] * 4, 80) + np.eye(4)[places]
+    return np.array(CLASSES)[places], dict(zip(CLASSES, scores.T / 2, strict=True))
+
+
+SCORED = {
+    "log_loss": fm.log_loss,
+    "brier_score_loss": fm.brier_score_loss,
+    "average_precision_score": fm.average_precision_score,
+    "one against one": lambda y, p: fm.roc_auc_score(y, p, multi_class="ovo"),
+    "by name": lambda y, p: fm.score(y, p, "roc_auc"),
+    "many": lambda y, p: fm.score_many(y, [p], "brier"),
+    "groups": lambda y, p: fm.score_groups(y, p, np.arange(80) % 2, ["log_loss", "roc_auc"]),
+    "bootstrap": lambda y, p: fm.bootstrap(y, p, "log_loss", n_resamples=3).samples,
+}
+
+
+@frames
+@pytest.mark.parametrize("call", SCORED)
+@pytest.mark.parametrize("named", [str, ".pred_{}".format, "P({})".format, lambda label: f" {label.lower()}"])
+def test_columns_named_as_the_classes_are_theirs(frame, call, named):
+    y, columns = class_scores()
+    in_order = np.column_stack([columns[label] for label in sorted(CLASSES)])
+    assert_same(SCORED[call](y, frame({named(c): columns[c] for c in CLASSES})), SCORED[call](y, in_order))
+
+
+def test_column_names_outrank_the_order_of_labels_and_supply_absent_classes():
+    y, columns = class_scores()
+    p = pd.DataFrame(columns)
+    assert fm.score(y, p, "log_loss", labels=sorted(CLASSES)) == fm.log_loss(y, p, labels=CLASSES) == fm.log_loss(y, p)
+    kept = y != "M"
+    expected = fm.score(y[kept], p[kept].to_numpy(), "log_loss", labels=CLASSES)
+    assert fm.score(y[kept], p[kept], "log_loss") == fm.log_loss(y[kept], p[kept]) == expected
+    with pytest.raises(ValueError, match="different places"):
+        fm.log_loss(y, p.rename(columns={"M": "medium"}))
+
+
+def test_numbers_as_column_names():
+    y, p = [10, 2, 2], np.array([[0.1, 0.9], [0.8, 0.2], [0.7, 0.3]])
+    for frame in (pl.DataFrame({"10": p[:, 1], "2": p[:, 0]}), pd.DataFrame(p[:, ::-1], columns=[10, 2])):
+        assert fm.log_loss(y, frame) == fm.log_loss(y, p)
+    for unnamed in (pd.DataFrame(p[:, ::-1]), pl.DataFrame(p[:, ::-1], orient="row")):
+        assert fm.score([1, 0, 0], unnamed, "log_loss", labels=[1, 0]) == fm.log_loss(y, p)
+
+
+GRADES = ["low", "unused", "mid", "high"]
+ORDERED = [
+    lambda values: pd.Series(pd.Categorical(values, GRADES, ordered=True)),
+    lambda values: pl.Series(values, dtype=pl.Enum(GRADES)),
+    lambda values: pa.array(pd.Categorical(values, GRADES, ordered=True)),
+]
+
+
+@pytest.mark.parametrize("ordered", ORDERED)
+@pytest.mark.parametrize("weights", ["linear", "quadratic"])
+def test_graded_kappa_follows_ordered_categories(ordered, weights):
+    y, p = np.random.default_rng(0).choice(["low", "mid", "high"], (2, 50)).tolist()
+    expected = fm.cohen_kappa_score(y, p, weights=weights, labels=GRADES)
+    assert expected != fm.cohen_kappa_score(y, p, weights=weights)
+    assert fm.cohen_kappa_score(ordered(y), ordered(p), weights=weights) == expected
+    assert fm.cohen_kappa_score(y, ordered(p), weights=weights) == expected
+    with pytest.raises(ValueError, match="disagree"):
+        fm.cohen_kappa_score(ordered(y), pd.Categorical(p, GRADES[::-1], ordered=True), weights=weights)
+    with pytest.raises(ValueError, match="no place"):
+        fm.cohen_kappa_score(ordered(y), ["top"] * 50, weights=weights)
+
+
+@pytest.mark.parametrize("ordered", ORDERED)
+def test_groups_come_in_the_order_of_their_categories(ordered):
+    y, p, keys = [0, 1] * 3, [0, 1, 1, 0, 0, 0], ["high", "high", "low", "low", "mid", "mid"]
+    table = fm.score_groups(y, p, ordered(keys), ["mae", "accuracy", "roc_auc"])
+    assert table["group"].tolist() == ["low", "mid", "high"]
+    assert table["accuracy"].tolist() == table["roc_auc"].tolist() == (1 - table["mae"]).tolist() == [0, 0.5, 1]
+    parts = [
+        fm.GroupedAccumulator("mae").update([a], [b], ordered([key])) for a, b, key in zip(y, p, keys, strict=True)
+    ]
+    assert_same(sum(pickle.loads(pickle.dumps(parts))).compute(), {name: table[name] for name in ("group", "n", "mae")})
+
+
+TYPED_KEYS = {
+    "zone": pd.date_range("2020-10-25 02:00", periods=2, freq="h", tz="Europe/Oslo", ambiguous=True),
+    "offset": pd.date_range("2020-01-01", periods=2, tz=datetime.timezone(datetime.timedelta(hours=9))),
+    "nanoseconds in a zone": pd.date_range("2020-01-01", periods=2, freq="ns", tz="Asia/Tokyo"),
+    "durations": pd.to_timedelta([1, 2], unit="D").as_unit("ns"),
+    "periods": pd.period_range("2020-01", periods=2, freq="M"),
+}
+
+
+@pytest.mark.parametrize("kind", TYPED_KEYS)
+@pytest.mark.parametrize(
+    "held", [pd.Series, list, pd.Categorical, lambda keys: pa.array(pd.Series(keys)), pl.from_pandas]
+)
+def test_keys_come_back_as_given(kind, held):
+    keys = TYPED_KEYS[kind]
+    table = fm.score_groups([1, 2, 3], [0, 0, 0], held(pd.Series(keys[[1, 0, 1]])), "mae")
+    stored = pickle.dumps(fm.GroupedAccumulator("mae").update([1, 2], [0, 0], held(pd.Series(keys))))
+    for found in (table["group"], pickle.loads(stored).compute()["group"]):
+        assert list(map(str, pd.Series(found))) == list(map(str, keys))
+    assert table["n"].tolist() == [1, 2]
+
+
+def test_keys_in_several_zones_are_shown_in_utc_and_naive_ones_do_not_mix_with_them():
+    noon = datetime.datetime(2020, 1, 1, 12, tzinfo=datetime.UTC)
+    total = fm.GroupedAccumulator("mae")
+    for zone in ("Asia/Tokyo", "America/Lima"):
+        total.update([1], [0], [noon.astimezone(zoneinfo.ZoneInfo(zone))])
+    with pytest.raises(ValueError, match="time zone"):
+        total.update([1], [0], [noon.replace(tzinfo=None)])
+    assert (list(map(str, total.compute()["group"])), total.compute()["n"].tolist()) == ([str(noon)], [2])
+
+
+@pytest.mark.parametrize("metric", ["mae", "accuracy", "brier"])
+def test_times_of_two_units_are_matched_or_refused(metric):
+    def days(*texts, unit="D"):
+        return np.array(texts, f"M8[{unit}]")
+
+    total = fm.GroupedAccumulator(metric).update([1], [1], days("2020-01-01"))
+    total.update([1], [1], days("9999-12-31")).update([1], [0], days("2020-01-01", unit="s"))
+    with pytest.raises(ValueError, match="one unit"):
+        total.update([1], [1], days("2020-01-01", unit="ns"))
+    assert_same(total.compute()["group"], days("2020-01-01", "9999-12-31"))
+    assert total.compute()["n"].tolist() == [2, 1]
+    with pytest.raises(ValueError, match="one unit"):
+        fm.score_groups([1, 1], [1, 1], [*days("9999-12-31"), *days("2020-01-01", unit="ns")], metric)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        fm.classification,
+        fm.accuracy_score,
+        fm.confusion_matrix,
+        lambda y, p: fm.cohen_kappa_score(y, p, weights="linear"),
+        lambda y, p: fm.score(y, p, "f1_macro"),
+        lambda y, p: fm.score_groups(y, p, [1, 2], "accuracy"),
+        lambda y, p: fm.ClassificationAccumulator().update(y, p).compute(),
+    ],
+)
+@pytest.mark.parametrize(
+    ("y", "p"),
+    [
+        (["horn\n", "siren\n"], ["horn", "siren"]),
+        (["Horn", "Siren"], ["horn", "siren"]),
+        (["1", "2"], ["1.0", "2.0"]),
+        (["01", "02"], ["2", "3"]),
+        (["\ufeffé", "x"], ["e\u0301", "y"]),
+    ],
+)
+def test_sides_that_only_spell_their_labels_differently_are_refused(call, y, p):
+    with pytest.raises(ValueError, match="spacing, case or the spelling of a number"):
+        call(y, p)
+
+
+def test_labels_that_really_differ_are_scored():
+    assert fm.accuracy_score(["a", "b"], ["c", "d"]) == fm.accuracy_score(["a", "A"], ["A", "a"]) == 0
+
+
+def test_a_mask_that_comes_from_the_array_protocol_is_kept():
+    class Variable:
+        def __array__(self, dtype=None, copy=None):
+            return np.ma.array([1.0, -9999.0], mask=[False, True])
+
+    assert fm.regression(Variable(), [2, 2], nan_policy="omit").mae == 1
+    with pytest.raises(ValueError, match="missing"):
+        fm.regression([Variable(), Variable()], np.ones((2, 2)))
+
+
+@pytest.mark.parametrize("held", [lambda array: array, pl.from_arrow, pd.arrays.ArrowExtensionArray])
+def test_arrow_extension_types_mean_what_arrow_says(held):
+    flags = pa.ExtensionArray.from_storage(pa.bool8(), pa.array([2, 0, -1], pa.int8()))
+    assert fm.accuracy_score(held(flags), [True, False, True]) == 1
+
+
+def test_arrow_tensors_and_identifiers():
+    values = np.arange(12).reshape(2, 2, 3)
+    assert fm.classification(pa.FixedShapeTensorArray.from_numpy_ndarray(values), values).accuracy == 1
+    keys = [uuid.UUID(int=2**127), uuid.UUID(int=1)]
+    identifiers = pa.array([key.bytes for key in keys], pa.uuid())
+    assert fm.score_groups([1, 2], [0, 0], identifiers, "mae")["group"].tolist() == sorted(keys)
