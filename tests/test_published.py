@@ -1,143 +1,146 @@
-"""Published answers on outside data, which is not ours to ship: these tests skip where it is absent."""
+"""Answers that others have published, on data that needs no file, so that they guard every machine."""
 
-import json
-import re
-import runpy
+from fractions import Fraction
 
 import numpy as np
-import pandas as pd
 import pytest
-from sklearn.metrics import f1_score, make_scorer
-from sklearn.model_selection import GridSearchCV
-from sklearn.tree import DecisionTreeClassifier
-from support import ROOT
+from published import assert_published, label_values
+from sklearn.datasets import load_diabetes
 
 import fastmetrics as fm
 
-DATA = ROOT.parent / "shared" / "data"
-if not DATA.exists():
-    pytest.skip("the outside data is absent", allow_module_level=True)
-PUBLISHED = json.loads((DATA / "published_values.json").read_text())
+# In each matrix, the rows are the actual classes and the columns the predicted ones.
+# Two examples from the README of PyCM 4.6: pypi.org/project/pycm/4.6
+PYCM_THREE_CLASSES = {
+    "labels": [0, 1, 2],
+    "matrix": [[3, 0, 0], [0, 1, 2], [2, 1, 3]],
+    "values": {
+        "accuracy": "0.58333",
+        "kappa": "0.35484",
+        "f1_macro": "0.56515",
+        "fpr_macro": "0.22222",
+        "precision_macro": "0.56667",
+        "recall_macro": "0.61111",
+        "class_accuracy_macro": "0.72222",
+        "f1_per_class": ["0.75", "0.4", "0.54545"],
+        "fpr_per_class": ["0.22222", "0.11111", "0.33333"],
+        "precision_per_class": ["0.6", "0.5", "0.6"],
+        "recall_per_class": ["1.0", "0.33333", "0.5"],
+        "class_accuracy_per_class": ["0.83333", "0.75", "0.58333"],
+    },
+}
+PYCM_TWO_CLASSES = {
+    "labels": ["Class1", "Class2"],
+    "matrix": [[1, 2], [0, 5]],
+    "values": {
+        "accuracy": "0.75",
+        "kappa": "0.38462",
+        "f1_macro": "0.66667",
+        "fpr_macro": "0.33333",
+        "precision_macro": "0.85714",
+        "recall_macro": "0.66667",
+        "class_accuracy_macro": "0.75",
+        "f1_per_class": ["0.5", "0.83333"],
+        "fpr_per_class": ["0.0", "0.66667"],
+        "precision_per_class": ["1.0", "0.71429"],
+        "recall_per_class": ["0.33333", "1.0"],
+        "class_accuracy_per_class": ["0.75", "0.75"],
+    },
+}
+# The first fold of hpc_cv, from the page on conf_mat in the manual of yardstick, which prints the transpose.
+# By Max Kuhn, Davis Vaughan, Emil Hvitfeldt and Posit: github.com/tidymodels/yardstick
+YARDSTICK_FOUR_CLASSES = {
+    "labels": ["VF", "F", "M", "L"],
+    "matrix": [[166, 11, 0, 0], [33, 71, 3, 1], [8, 24, 5, 4], [1, 7, 3, 10]],
+    "values": {
+        "accuracy": "0.726",
+        "kappa": "0.533",
+        "mcc": "0.542",
+        "precision_macro": "0.637",
+        "recall_macro": "0.548",
+        "f1_macro": "0.563",
+        "specificity_macro": "0.886",
+        "balanced_accuracy_macro": "0.717",
+    },
+}
 
 
-def assert_published(value, published):
-    if isinstance(published, list):
-        for pair in zip(value, published, strict=True):
-            assert_published(*pair)
-    elif isinstance(published, str):
-        assert value == pytest.approx(float(published), abs=0.5000001 * 10 ** -len(published.partition(".")[2]))
-    else:
-        assert value == pytest.approx(published, rel=1e-12)
-
-
-def label_values(y, p, labels, w=None):
-    c = fm.classification(y, p, labels=labels, pos_label=labels[0], sample_weight=w)
-    each, ordinal = c.per_class, [np.array([labels.index(label) for label in side]) for side in (y, p)]
-    class_accuracy = (each.tp + each.tn) / c.n
-    values = c.to_dict() | {f"{name}_per_class": value for name, value in each.to_dict().items()}
-    values |= {name.replace("f05", "f0_5"): value for name, value in values.items()}
-    values |= {
-        f"kappa_{way}": fm.cohen_kappa_score(*ordinal, weights=way, sample_weight=w) for way in ("linear", "quadratic")
-    }
-    return values | {
-        "class_accuracy_per_class": class_accuracy,
-        "class_accuracy_macro": class_accuracy.mean(),
-        "balanced_accuracy_macro": (c.macro.recall + c.macro.specificity) / 2,
-        "youden_j": c.recall + c.specificity - 1,
-        "detection_prevalence": (c.tp + c.fp) / c.n,
-    }
-
-
-def score_values(y, frame, labels, w):
-    by_class = frame[sorted(labels)]
-    values = {
-        "log_loss": fm.log_loss(y, by_class, sample_weight=w),
-        "log_loss_sum": fm.log_loss(y, by_class, sample_weight=w, normalize=False),
-    }
-    if len(labels) == 2:
-        return values | {
-            name: fm.score(y, frame[labels[0]], name, pos_label=labels[0], sample_weight=w)
-            for name in ("roc_auc", "average_precision", "brier")
-        }
-    for average in ("macro", "weighted"):
-        values[f"roc_auc_{average}"] = fm.roc_auc_score(
-            y, by_class, multi_class="ovr", average=average, sample_weight=w
-        )
-        values[f"average_precision_{average}"] = fm.average_precision_score(
-            y, by_class, average=average, sample_weight=w
-        )
-    return values | {"roc_auc_hand_till": fm.roc_auc_score(y, by_class, multi_class="ovo")}
-
-
-def values_of(entry, frame):
-    y, p, w = frame[entry["actual"]], frame[entry["predicted"]], frame.get(entry.get("weights"))
-    if "labels" in entry:
-        return label_values(y, p, entry["labels"], w) | score_values(y, frame, entry["labels"], w)
-    values = fm.regression(y, p, sample_weight=w).to_dict()
-    return values | {
-        "smape_percent": 100 * values["smape"],
-        "mean_signed_error": values["mean_residual"],
-        "mape_fraction_zero_actuals_dropped": fm.score(y, p, "mape", zero_actual="skip", sample_weight=w),
-    }
-
-
-@pytest.mark.parametrize("entry", PUBLISHED["confusion_matrices"], ids=lambda entry: entry["name"])
-def test_confusion_matrices(entry):
-    labels, matrix = entry["labels"], np.array(entry["matrix"])
+@pytest.mark.parametrize(
+    "example", [PYCM_THREE_CLASSES, PYCM_TWO_CLASSES, YARDSTICK_FOUR_CLASSES], ids=["PyCM 1", "PyCM 2", "yardstick"]
+)
+def test_confusion_matrices(example):
+    labels, matrix = example["labels"], np.array(example["matrix"])
     y, p = (np.array(labels)[axis.ravel().repeat(matrix.ravel())] for axis in np.indices(matrix.shape))
     values = label_values(y, p, labels)
-    for name, published in entry["values"].items():
+    for name, published in example["values"].items():
         assert_published(values[name], published)
 
 
-@pytest.mark.parametrize("entry", PUBLISHED["prediction_files"], ids=lambda entry: entry["file"])
-def test_prediction_files(entry):
-    frame = pd.read_csv(DATA / entry["file"], float_precision="round_trip")
-    if "cooling" in entry["file"]:
-        values = fm.score_groups(
-            frame.y_true, frame.y_pred.astype("float32"), frame.fold, ["r2", "rmse", "mae", "mape"]
-        )
-        values["mape_fraction"] = values["mape"]
-    elif "group_by" in entry:
-        values = pd.DataFrame([values_of(entry, part) for _, part in frame.groupby(entry["group_by"])])
-    else:
-        values = values_of(entry, frame)
-    for name in entry["values"].keys() - {"r2_pearson"}:  # a squared correlation, which we do not offer
-        assert_published(values[name], entry["values"][name])
-
-
-def read_nist(name):
-    lines = (DATA / "nist" / f"{name}.dat").read_text().splitlines()
-    return "\n".join(lines[:60]), np.loadtxt(lines[60:], ndmin=2)
-
-
-@pytest.mark.parametrize("name", ["Norris", "Pontius", "Longley", "Filip", *(f"Wampler{i}" for i in range(1, 6))])
-def test_nist_regressions(name):
-    header, data = read_nist(name)
-    parameters = np.array(re.findall(r"B\d+\s+(\S+)\s+\S+\s*$", header, re.MULTILINE)[-11:], np.longdouble)
-    y, x = data[:, 0], data[:, 1:].astype(np.longdouble)
-    fitted = parameters[0] + x @ parameters[1:] if x.shape[1] > 1 else np.polyval(parameters[::-1], x[:, 0])
-    report = fm.regression(y, fitted)
-    assert report.r2 == pytest.approx(float(re.search(r"R-Squared\s+(\S+)", header)[1]), rel=1e-9)
-    assert report.ss_res == pytest.approx(float(re.search(r"Residual\s+\d+\s+(\S+)", header)[1]), rel=1e-7, abs=1e-20)
-
-
-@pytest.mark.parametrize("name", [f"NumAcc{i}" for i in range(1, 5)])
-def test_nist_means_and_deviations(name):
-    header, data = read_nist(name)
-    mean, deviation = (float(re.search(rf"{symbol}:\s+(\S+)", header)[1]) for symbol in ("ybar", r"\bs"))
-    report = fm.regression(data, np.zeros(len(data)))
-    assert report.mean_residual == pytest.approx(mean, rel=1e-15)
+# NumAcc and Wampler are among NIST's Statistical Reference Datasets, which come with certified values.
+@pytest.mark.parametrize(
+    ("middle", "below", "above", "pairs", "deviation"),
+    [
+        pytest.param(10000002, 10000001, 10000003, 1, 1, id="NumAcc1"),
+        pytest.param(1.2, 1.1, 1.3, 500, 0.1, id="NumAcc2"),
+        pytest.param(1000000.2, 1000000.1, 1000000.3, 500, 0.1, id="NumAcc3"),
+        pytest.param(10000000.2, 10000000.1, 10000000.3, 500, 0.1, id="NumAcc4"),
+    ],
+)
+def test_nist_means_and_deviations(middle, below, above, pairs, deviation):
+    y = np.array([middle] + [below, above] * pairs, float)
+    report = fm.regression(y, np.zeros(len(y)))
+    assert report.mean_residual == pytest.approx(middle, rel=1e-15, abs=0)
     assert np.sqrt(report.ss_tot / (report.n - 1)) == pytest.approx(deviation, rel=1e-8)  # the data's own rounding
 
 
-def test_the_tuning_example_on_ionosphere(tmp_path, monkeypatch):
-    monkeypatch.setenv("MPLBACKEND", "Agg")
-    example = runpy.run_path(str(ROOT / "examples" / "tune_tree.py"))
-    found = example["main"]([str(DATA / "ionosphere.csv"), "--positive", "b", "--out", str(tmp_path)])
-    features, labels = example["read_csv"](DATA / "ionosphere.csv")
-    assert len(labels) == 351
-    theirs = GridSearchCV(
-        DecisionTreeClassifier(random_state=0), example["SPACE"], scoring=make_scorer(f1_score, pos_label="b")
-    )
-    assert found["grid"].best_score == theirs.fit(features, labels).best_score_
+@pytest.mark.parametrize(
+    ("ratio", "sum_of_squares"),
+    [
+        pytest.param(1, "18814317208116.7", id="Wampler1"),
+        pytest.param(Fraction(1, 10), "6602.91858365167", id="Wampler2"),
+    ],
+)
+def test_nist_polynomials(ratio, sum_of_squares):
+    """Each is a polynomial with no noise, so its certified sum of squares due to regression is also the total."""
+    y = np.array([float(sum((ratio * x) ** power for power in range(6))) for x in range(21)])
+    fitted = np.polyval([float(ratio**power) for power in reversed(range(6))], np.arange(21.0))
+    report = fm.regression(y, fitted)
+    assert_published(report.ss_tot, sum_of_squares)
+    assert_published(report.ss_res, "0.000000000000000")
+    assert_published(report.r2, "1.00000000000000")
+
+
+def test_a_line_through_the_diabetes_data():
+    """From the University of Washington's CSE 446: courses.cs.washington.edu/courses/cse446/19au/demo3_diabetes.html"""
+    features, progression = load_diabetes(return_X_y=True)
+    body_mass_index = features[:, 2]
+    fitted = np.polyval(np.polyfit(body_mass_index, progression, 1), body_mass_index)
+    assert_published(fm.mean_squared_error(progression, fitted), "3890")
+
+
+ONE_OUTPUT = [3, -0.5, 2, 7], [2.5, 0.0, 2, 8]
+TWO_OUTPUTS = [[0.5, 1], [-1, 1], [7, -6]], [[0, 2], [-1, 2], [8, -5]]
+TWO_POSITIVE_OUTPUTS = [[0.5, 1], [1, 2], [7, 6]], [[0.5, 2], [1, 2.5], [8, 8]]
+SPAM = ["spam", "ham", "ham", "spam"]
+
+
+@pytest.mark.parametrize(
+    ("name", "arrays", "options", "published"),
+    [
+        ("mean_absolute_error", ONE_OUTPUT, {}, 0.5),
+        ("mean_absolute_error", TWO_OUTPUTS, {"multioutput": [0.3, 0.7]}, "0.85"),
+        ("mean_squared_error", ONE_OUTPUT, {}, 0.375),
+        ("mean_squared_error", TWO_OUTPUTS, {"multioutput": "raw_values"}, ["0.41666667", 1]),
+        ("mean_squared_log_error", TWO_POSITIVE_OUTPUTS, {"multioutput": "raw_values"}, ["0.00462428", "0.08377444"]),
+        ("median_absolute_error", TWO_OUTPUTS, {}, 0.75),
+        ("r2_score", TWO_OUTPUTS, {"multioutput": "variance_weighted"}, "0.938"),
+        ("explained_variance_score", ONE_OUTPUT, {}, "0.957"),
+        ("matthews_corrcoef", ([1, 1, 1, -1], [1, -1, 1, 1]), {}, "-0.33"),
+        ("average_precision_score", ([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]), {}, "0.83"),
+        ("log_loss", (SPAM, [[0.1, 0.9], [0.9, 0.1], [0.8, 0.2], [0.35, 0.65]]), {}, "0.21616"),
+        ("brier_score_loss", (SPAM, [0.1, 0.9, 0.8, 0.3]), {"pos_label": "ham"}, "0.0375"),
+    ],
+)
+def test_examples_in_the_scikit_learn_manual(name, arrays, options, published):
+    """Each is on the page of the function of that name, in scikit-learn 1.9."""
+    assert_published(getattr(fm, name)(*arrays, **options), published)
