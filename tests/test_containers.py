@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import torch
 from support import assert_same, labels_of, run_python
 
 import fastmetrics as fm
@@ -15,7 +16,6 @@ import fastmetrics as fm
 
 def _torch(dtype, **options):
     def make(values):
-        torch = pytest.importorskip("torch")
         return torch.tensor(values, dtype=getattr(torch, dtype), **options)
 
     return make
