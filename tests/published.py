@@ -1,7 +1,6 @@
 """What the two files of tests against published answers share."""
 
 import numpy as np
-import pytest
 
 import fastmetrics as fm
 
@@ -12,9 +11,10 @@ def assert_published(value, published):
         for pair in zip(value, published, strict=True):
             assert_published(*pair)
     elif isinstance(published, str):
-        assert value == pytest.approx(float(published), abs=0.5000001 * 10 ** -len(published.partition(".")[2]))
+        decimals = len(published.partition(".")[2])
+        np.testing.assert_allclose(value, float(published), rtol=0, atol=0.5000001 * 10**-decimals)
     else:
-        assert value == pytest.approx(published, rel=1e-12)
+        np.testing.assert_allclose(value, published, rtol=1e-12)
 
 
 def label_values(y, p, labels, w=None):
