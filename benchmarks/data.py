@@ -62,6 +62,9 @@ def labels(n, kind="binary"):
             rng.integers(2**62, size=10) if kind == "sparse ids" else np.array([f"class {'x' * i}" for i in range(10)])
         )
         return names[y], names[p]
+    if kind == "short strings":
+        names = np.array([f"class {i}" for i in range(10)])
+        return names[y], names[p]
     dtype = {"bool": bool, "uint8": np.uint8}.get(kind, np.int64)
     return y.astype(dtype), p.astype(dtype)
 
@@ -78,3 +81,13 @@ def weights(n, kind="weighted"):
     if kind == "decaying weights":
         return np.exp(np.linspace(-700, 0, n))
     return np.random.default_rng(4).random(n) if kind == "weighted" else None
+
+
+def group_keys(n, count):
+    return np.random.default_rng(0).integers(count, size=n)
+
+
+def series_names(n, run):
+    """Keys as in a table of forecasts: each series' rows are together, and the series are in no order."""
+    series = np.random.default_rng(5).permutation(n // run)
+    return np.array([f"item_{i // 10:04}_store_{i % 10}" for i in series]).repeat(run)

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numba
 import numpy as np
 import polars as pl
+import scors
 from sklearn import metrics as sk
 
 import fastmetrics as fm
@@ -115,3 +116,25 @@ def polars_macro_f1(y, p, w=None):
         return _macro_f1(np.bincount(a, n * (a == b), k), np.bincount(a, n, k), np.bincount(b, n, k))
 
     return run
+
+
+def scors_on_sorted_rows(y, scores, w):
+    """NumPy's sort, where it has vector instructions, is quicker than the one inside scors."""
+    order = np.argsort(scores)
+    return scors.roc_auc(y[order], scores[order], None if w is None else w[order], scors.Order.ASCENDING)
+
+
+def polars_groups(y, p, keys, **formulas):
+    """Each formula's values, in the order of the keys, as we give them."""
+    query = pl.LazyFrame({"y": y, "p": p, "key": keys}).group_by("key").agg(**formulas).sort("key")
+    return lambda: query.collect(engine="streaming").drop("key").get_columns()
+
+
+def numpy_mae_interval_by_groups(y, p, keys, resamples):
+    """Sum each group once, and resample those sums. The keys count from 0."""
+    sums, sizes = np.bincount(keys, np.abs(y - p)), np.bincount(keys)
+    rng, samples = np.random.default_rng(0), []
+    for _ in range(resamples):
+        drawn = rng.integers(len(sums), size=len(sums))
+        samples.append(sums.take(drawn).sum() / sizes.take(drawn).sum())
+    return np.quantile(samples, [0.025, 0.975])

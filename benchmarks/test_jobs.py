@@ -1,13 +1,12 @@
 """Run each job for every contender in turns, and check that they all give our answer."""
 
-import itertools
 import time
 
 import numpy as np
 import pytest
-from jobs import READ, US
+from job import READ, US
 
-TURNS, SECONDS_A_TURN = 5, 0.04
+TURNS, SECONDS_A_TURN = 5, 0.08
 
 
 def flat(answer):
@@ -28,26 +27,41 @@ def best_time(function):
     return best
 
 
+def wait_for_idle_threads():
+    """OpenMP's and BLAS's threads spin for a while after a call, and would take cores from the next contender."""
+    pause = 0.02
+    for _ in range(25):
+        before = time.process_time()
+        time.sleep(pause)
+        if time.process_time() - before < pause / 10:
+            return
+
+
 @pytest.mark.filterwarnings("ignore")
-def test_job(benchmark, job, results):
+def test_job(benchmark, job, results, pytestconfig):
     contenders = job.build(job.rows)
-    expected, times = flat(contenders[US]()), {}
-    for name, function in contenders.items():
-        start, answer = time.perf_counter(), function()
-        times[name] = time.perf_counter() - start
+    if pytestconfig.getoption("no_peers"):
+        contenders = {US: contenders[US]}
+
+    expected = flat(contenders[US]())
+    for name in contenders.keys() - {US}:
+        answer = flat(contenders[name]())  # this first call also compiles, where there is anything to compile
         if name != READ:
-            given = np.isfinite(flat(answer))
+            given = ~np.isnan(answer)  # a peer gives NaN for a metric that it lacks
             assert given.any()
-            np.testing.assert_allclose(flat(answer)[given], expected[given], rtol=job.tolerance, err_msg=name)
+            np.testing.assert_allclose(answer[given], expected[given], rtol=job.tolerance, err_msg=name)
 
-    turns = itertools.count()
+    times = {name: [] for name in contenders}
 
-    def others_take_their_turn():
-        first = not next(turns)
+    def take_turns():
         for name, function in contenders.items():
-            if first or times[name] < 0.5 or name == US:  # a call of seconds is timed only twice
-                times[name] = min(times[name], best_time(function))
+            if name != US and len(times[name]) >= 2 and min(times[name]) > 0.5:
+                continue  # more turns of so slow a peer would add minutes, and no precision
+            wait_for_idle_threads()
+            times[name].append(best_time(function))
+        wait_for_idle_threads()
 
-    benchmark.pedantic(contenders[US], setup=others_take_their_turn, rounds=TURNS)
-    benchmark.extra_info["seconds"] = times
-    results.append((job, times))
+    benchmark.pedantic(contenders[US], setup=take_turns, rounds=TURNS)
+    best = {name: min(seconds) for name, seconds in times.items()}
+    benchmark.extra_info["seconds"] = best
+    results.append((job, best))
