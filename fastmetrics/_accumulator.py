@@ -1,5 +1,7 @@
 """What every accumulator does alike: change all at once or not at all, merge, add, reset and pickle."""
 
+from __future__ import annotations
+
 import abc
 import copy
 from collections.abc import Callable
@@ -19,7 +21,7 @@ class Accumulator(abc.ABC, Generic[State]):
     def __init__(self, options: dict[str, Any]) -> None:
         self._options = options
         self._lock = _forks.new_lock()
-        self._held: tuple[State, Headings] = self._empty(), UNNAMED
+        self._held = self._empty(), UNNAMED
 
     @abc.abstractmethod
     def _empty(self) -> State: ...

@@ -6,7 +6,7 @@ import weakref
 
 from numba.core.compiler_lock import global_compiler_lock
 
-_locks: "weakref.WeakSet[threading.RLock]" = weakref.WeakSet()
+_locks: "set[weakref.ref[threading.RLock]]" = set()
 _held: "list[threading.RLock]" = []
 
 # A fork holds this while it waits. Pass through it before taking a lock, or a busy thread could keep the fork out.
@@ -17,7 +17,7 @@ def new_lock() -> "threading.RLock":
     """A lock that no other thread holds at the moment of a fork."""
     lock = threading.RLock()
     with turnstile:
-        _locks.add(lock)
+        _locks.add(weakref.ref(lock, _locks.discard))
     return lock
 
 
@@ -25,7 +25,8 @@ def _take_all() -> None:
     # The compiler's lock comes last, since an update may need it to finish.
     turnstile.acquire()
     _held.append(turnstile)
-    for lock in [*_locks, global_compiler_lock]:
+    alive = [lock for reference in list(_locks) if (lock := reference()) is not None]
+    for lock in [*alive, global_compiler_lock]:
         lock.acquire()
         _held.append(lock)
 

@@ -43,7 +43,7 @@ class Limbs(NamedTuple):
         """The nearest float64 to each number."""
         floats = np.empty(self.digits.shape[:-1])
         rows = np.ascontiguousarray(self.digits).reshape(floats.size, self.digits.shape[-1])
-        entries.round_rows.call(rows, self.first, floats.reshape(-1))
+        entries.round_rows.call(rows, self.first, floats.ravel())
         return floats if floats.ndim else floats.item()
 
     def integers(self) -> NDArray[Any]:

@@ -1,5 +1,7 @@
 """What reports share: access by name, and tables as text and as HTML."""
 
+from __future__ import annotations
+
 import html
 import unicodedata
 from collections.abc import Sequence

@@ -1,5 +1,7 @@
 """Percentile intervals for a metric, or for the paired difference between two models."""
 
+from __future__ import annotations
+
 import numbers
 from dataclasses import dataclass
 from typing import Any

@@ -1,5 +1,7 @@
 """One way to ask for metrics of values, of labels and of scores."""
 
+from __future__ import annotations
+
 import math
 from typing import Any, ClassVar, NamedTuple
 

@@ -1,5 +1,7 @@
 """Draw bootstrap resamples and score them."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 

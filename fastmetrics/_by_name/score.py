@@ -1,5 +1,7 @@
 """One metric of one model, or of many."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Mapping
 from functools import lru_cache

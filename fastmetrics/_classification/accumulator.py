@@ -1,5 +1,7 @@
 """Classification scores of rows that come in chunks."""
 
+from __future__ import annotations
+
 from typing import Any, Self
 
 from .._accumulator import Accumulator

@@ -1,5 +1,7 @@
 """The classification state: one dense table that rows go into, and the sparse ones that it has outgrown."""
 
+from __future__ import annotations
+
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -55,7 +57,7 @@ class Counter:
         self.pairs: list[Sparse] = []
         self.margins: list[Sparse] = []
 
-    def draft(self) -> "Counter":
+    def draft(self) -> Counter:
         """A twin that shares the dense table. One update of it adds to that table at most once, which can be undone."""
         twin = object.__new__(Counter)
         twin.counting, twin.form, twin.kind = self.counting, self.form, self.kind
@@ -63,7 +65,7 @@ class Counter:
         twin.dense, twin.pairs, twin.margins = self.dense, self.pairs, self.margins
         return twin
 
-    def __copy__(self) -> "Counter":
+    def __copy__(self) -> Counter:
         twin = self.draft()
         twin.dense = self.dense and self.dense.__copy__()
         return twin
@@ -81,11 +83,10 @@ class Counter:
         if not 0 < n <= _MOST_PLAIN_ROWS or y_true.ndim + y_pred.ndim > 2 or self.counting.multilabel:
             return False
         self.expected_rows += n
-        if not self.form.anything_else:
-            self.form = self.form.plus(SINGLE_LABELS)
+        self.form = SINGLE_LABELS  # which settles any doubt about earlier chunks
         return self._add_integers(y_true, y_pred, sample_weight, None)
 
-    def add(self, rows: Rows) -> "Counter":
+    def add(self, rows: Rows) -> Counter:
         self.expected_rows += rows.n * rows.width
         spans = rows.spans(_row_cost(rows))
         if len(spans) < 2:
@@ -98,7 +99,7 @@ class Counter:
 
         return reduce(Counter.absorb, [*fold(spans, start, lambda part, span: part._add_span(rows, span)), self])
 
-    def absorb(self, other: "Counter") -> "Counter":
+    def absorb(self, other: Counter) -> Counter:
         """Add another counter's rows. That one stays as it is, but may share its dense table with this one."""
         self._check_kind(other.kind)
         self.form = other.form.plus(self.form)
@@ -126,7 +127,7 @@ class Counter:
     def cells(self, labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any], Amounts]:
         """The row, column and amount of each cell that occurs in the matrix of these labels."""
         pairs = merged([*self.pairs, *([self.dense.pairs()] if self.dense else [])])
-        if all(keys is labels for keys in pairs.keys):
+        if pairs.keys[0] is pairs.keys[1] is labels:
             return pairs.places[0], pairs.places[1], pairs.amounts
         rows, columns = (new[places] for new, places in zip(positions(labels, *pairs.keys), pairs.places, strict=True))
         inside = (rows | columns) >= 0
@@ -137,7 +138,7 @@ class Counter:
         pairs, margins = (merged(parts).export() if parts else None for parts in (self.pairs, self.margins))
         return {"pairs": pairs, "margins": margins, "form": [*self.form]}
 
-    def restore(self, stored: dict[str, Any]) -> "Counter":
+    def restore(self, stored: dict[str, Any]) -> Counter:
         self.pairs, self.margins = (
             [Sparse.restore(stored[name])] if stored[name] else [] for name in ("pairs", "margins")
         )
@@ -146,7 +147,7 @@ class Counter:
         self.kind = next((kind_of(part.keys[0]) for part in self.pairs + self.margins if part.size), self.kind)
         return self
 
-    def _add_span(self, rows: Rows, span: Span) -> "Counter":
+    def _add_span(self, rows: Rows, span: Span) -> Counter:
         pieces = rows.read(span)
         if rows.roles[0] == INDICATORS:
             return self._add_checked(*as_single_labels(*rows.screened(pieces, span[0], self.counting.omit_missing)))
@@ -156,7 +157,7 @@ class Counter:
             return self
         return self._add_checked(*rows.screened(pieces, span[0], self.counting.omit_missing))
 
-    def _add_checked(self, y: Piece, p: Piece, w: Piece | None) -> "Counter":
+    def _add_checked(self, y: Piece, p: Piece, w: Piece | None) -> Counter:
         if len(y.values):
             weights, window = (None, None) if w is None else (w.values, window_for(w.values))
             if not (y.names is None and p.names is None and self._add_integers(y.values, p.values, weights, window)):

@@ -1,5 +1,7 @@
 """Each class against the rest, in exact counts or exact sums of weights."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,6 +9,7 @@ from numpy.typing import NDArray
 
 from .._kernels.classification.cells import FN, FP, TP
 from .._kernels.classification.ratios import HEAVIEST
+from .._lazy import lazy
 from .._limbs import Limbs
 
 _CELLS = {"fn": FN, "tp": TP, "fp": FP}
@@ -20,15 +23,20 @@ class Counts:
     """
 
     def __init__(
-        self, cells: NDArray[Any], total: Any, first_limb: int | None = None, pooled_classes: Any = None
+        self, cells: NDArray[Any], total: Callable[[], Any], first_limb: int | None = None, pooled_classes: Any = None
     ) -> None:
-        self.cells, self.total, self.first_limb, self._pooled_classes = cells, total, first_limb, pooled_classes
-        self._rounded = cells if first_limb is None else None
+        self.cells, self._total, self.first_limb, self._pooled_classes = cells, total, first_limb, pooled_classes
+        self._rounded: Any = None
 
     @staticmethod
     def of(cells: NDArray[Any], first_limb: int | None) -> "Counts":
         """The counts of all the classes, which between them hold every row."""
-        return Counts(cells, np.add.reduce(cells[:FP], (0, 1)), first_limb)
+        return Counts(cells, partial(np.add.reduce, cells[:FP], (0, 1)), first_limb)
+
+    @lazy
+    def total(self) -> Any:
+        """All the rows, or their weight. Most scores do not need it, and it is a good part of a small call."""
+        return self._total()
 
     @property
     def classes(self) -> int:
@@ -44,7 +52,8 @@ class Counts:
         if name == "tn":
             return self._true_negatives()
         if self._rounded is None:
-            self._rounded = self.rounded(self.cells)
+            rounded = self.rounded(self.cells)
+            self._rounded = rounded.tolist() if rounded.ndim == 1 else rounded  # Python's numbers are quicker
         return self._rounded[_CELLS[name]]
 
     def _true_negatives(self) -> Any:
@@ -67,16 +76,20 @@ class Counts:
         """Whether each class occurs in `y_true`."""
         return self.count("tp") + self.count("fn") != 0
 
+    def of_other_classes(self, cells: NDArray[Any]) -> "Counts":
+        """Other counts of the same rows."""
+        return Counts(cells, self._total, self.first_limb)
+
     def of_classes(self, places: Any) -> "Counts":
-        return Counts(self.cells[:, places], self.total, self.first_limb)
+        return self.of_other_classes(self.cells[:, places])
 
     def with_absent_class(self) -> "Counts":
         """These counts and, last, those of a class that does not occur."""
-        return Counts(np.concatenate([self.cells, 0 * self.cells[:, :1]], axis=1), self.total, self.first_limb)
+        return self.of_other_classes(np.concatenate([self.cells, 0 * self.cells[:, :1]], axis=1))
 
     def pooled(self, classes: Any) -> "Counts":
         """The sum over the classes, for micro averages; `classes` is how many of them have true negatives."""
-        return Counts(np.add.reduce(self.cells, 1), self.total, self.first_limb, classes)
+        return Counts(np.add.reduce(self.cells, 1), self._total, self.first_limb, classes)
 
     def sides(self) -> tuple[Any, Any, NDArray[Any], NDArray[Any]]:
         """The total, the hits, and each class's actual and predicted amount, as integers whose products are exact."""
@@ -85,9 +98,10 @@ class Counts:
         if self.first_limb is not None:
             whole = Limbs(np.concatenate([hits, *sides]), self.first_limb).integers()
             hits, sides = whole[:1], whole[1:].reshape(2, -1, *whole.shape[1:])
-        elif self.total.max() >= 2**26:  # beyond this, products are not exact as floats
-            hits, sides = hits.astype(object), sides.astype(object)
-        return np.add.reduce(sides[0]), hits[0], sides[0], sides[1]
+        total = np.add.reduce(sides[0], keepdims=True)
+        if self.first_limb is None and np.count_nonzero(total >> 26):  # beyond this, products are not exact as floats
+            total, hits, sides = total.astype(object), hits.astype(object), sides.astype(object)
+        return total[0], hits[0], sides[0], sides[1]
 
 
 def require_light(total: Any) -> None:

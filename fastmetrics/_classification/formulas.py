@@ -30,6 +30,7 @@ RATIOS = {
 }
 COUNTS = ("tp", "fp", "fn", "tn", "support")
 AVERAGES = ("macro", "micro", "weighted")
+_FEW_CLASSES = 256
 Ratio = tuple[int, float]
 
 
@@ -67,6 +68,10 @@ def fsum(values: NDArray[Any]) -> Any:
 
 def mean(values: NDArray[Any], weights: NDArray[Any] | None = None) -> Any:
     """The mean over the classes whose values are not NaN; a plain one if their weights are all 0."""
+    if weights is None and values.ndim == 1 and 0 < len(values) < _FEW_CLASSES:
+        total = math.fsum(values.tolist())  # NaN if any value is
+        if total == total:
+            return total / len(values)
     known, classes = values == values, len(values)
     if np.count_nonzero(known) < values.size:
         values, classes = np.where(known, values, 0.0), known.sum(axis=0)

@@ -26,8 +26,8 @@ class Form(NamedTuple):
     columns: int = 0  # of multilabel rows
 
     def plus(self, other: "Form") -> "Form":
-        if self == other:
-            return self
+        if self is NO_ROWS or self == other:
+            return other
         if self.columns and other.columns:
             raise ValueError(f"These rows have {other.columns} columns, and earlier ones had {self.columns}.")
         return Form._make(map(max, self, other))

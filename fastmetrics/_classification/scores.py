@@ -61,7 +61,7 @@ class Tally(NamedTuple):
         is_column = (labels >= 0) & (labels < columns)
         cells = np.zeros((columns, *margins.exact.shape[1:]), np.int64)
         cells[labels[is_column]] = margins.exact[is_column]
-        counts = Counts(cells.swapaxes(0, 1), whole.counts.total, margins.first_limb)
+        counts = whole.counts.of_other_classes(cells.swapaxes(0, 1))
         return Tally(np.arange(columns), counts, whole.margins, whole.counts)
 
     @staticmethod
@@ -70,10 +70,11 @@ class Tally(NamedTuple):
         return Tally.of_margins(*counter.all_margins(), counter.counting.multilabel).checked()
 
     def checked(self) -> "Tally":
-        total = self.counts.rounded(self.counts.total)
-        if not total:
+        weight = None if self.counts.first_limb is None else self.counts.rounded(self.counts.total)
+        if not len(self.labels) or weight == 0:
             raise no_rows()
-        require_light(float(total))
+        if weight is not None:
+            require_light(weight)
         assert self.margins is not None
         require_one_spelling(self.labels, self.margins)
         return self

@@ -1,5 +1,7 @@
 """Metrics for each group of rows, whole or in chunks."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 

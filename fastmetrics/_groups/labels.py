@@ -1,5 +1,7 @@
 """Class counts for each group. A state never changes in place."""
 
+from __future__ import annotations
+
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -31,7 +33,7 @@ class GroupMargins(NamedTuple):
     parts: list[Sparse]
 
     @staticmethod
-    def of(family: LabelMetrics, rows: Rows) -> "GroupMargins":
+    def of(family: LabelMetrics, rows: Rows) -> GroupMargins:
         def with_span(state: GroupMargins, span: Span) -> GroupMargins:
             pieces = rows.screened(rows.read(span), span[0], family.omit_missing)
             part = _margins_by_group(family, *(as_single_labels(*pieces) if family.options.multilabel else pieces))
@@ -42,7 +44,7 @@ class GroupMargins(NamedTuple):
             fold(rows.spans(10.0 * rows.width, TASK_ROWS // rows.width + 1), lambda: GroupMargins([]), with_span),
         )
 
-    def plus(self, other: "GroupMargins") -> "GroupMargins":
+    def plus(self, other: GroupMargins) -> GroupMargins:
         if self.parts and other.parts:
             for axis, where in enumerate((KEYS, "the labels are")):
                 # Refuse other kinds of key, or times out of range, now and not at a later merge.
@@ -53,7 +55,7 @@ class GroupMargins(NamedTuple):
     def rows(self) -> int:
         return sum(int(part.amounts.rows[:, :FP].sum()) for part in self.parts)
 
-    def reordered(self, order: list[int]) -> "GroupMargins":
+    def reordered(self, order: list[int]) -> GroupMargins:
         return GroupMargins([relabelled(part, renumbered(part.keys[1], order)) for part in self.parts])
 
     def table(self, family: LabelMetrics, display: KeyDisplay) -> Table:
@@ -83,7 +85,7 @@ class GroupMargins(NamedTuple):
         return [merged(self.parts).export()] if self.parts else []
 
     @staticmethod
-    def restore(stored: list[Any]) -> "GroupMargins":
+    def restore(stored: list[Any]) -> GroupMargins:
         return GroupMargins([Sparse.restore(part) for part in stored])
 
 

@@ -1,5 +1,7 @@
 """Regression sums for each group. A state never changes in place."""
 
+from __future__ import annotations
+
 from functools import partial, reduce
 from typing import Any, NamedTuple
 
@@ -26,11 +28,11 @@ class GroupSums(NamedTuple):
     outputs: int = 1
 
     @staticmethod
-    def of(family: ValueMetrics, rows: Rows) -> "GroupSums":
+    def of(family: ValueMetrics, rows: Rows) -> GroupSums:
         return GroupSums.for_request(family.request, rows, family.omit_missing)
 
     @staticmethod
-    def for_request(request: Request, rows: Rows, omit_missing: bool) -> "GroupSums":
+    def for_request(request: Request, rows: Rows, omit_missing: bool) -> GroupSums:
         outputs = rows.width
         empty = GroupSums(np.empty(0, np.int64), Sums.empty(0, 0), outputs)
         spans = rows.spans(2.0 + 6 * request.row_cost * outputs, TASK_ROWS // outputs + 1)
@@ -39,7 +41,7 @@ class GroupSums(NamedTuple):
             fold(spans, lambda: empty, lambda part, span: part._with_span(request, rows, span, omit_missing)),
         )
 
-    def _with_span(self, request: Request, rows: Rows, span: Span, omit_missing: bool) -> "GroupSums":
+    def _with_span(self, request: Request, rows: Rows, span: Span, omit_missing: bool) -> GroupSums:
         pieces = rows.read(span)
         groups = pieces[3]
         clean_keys = (
@@ -50,7 +52,7 @@ class GroupSums(NamedTuple):
         assert added is not None
         return added
 
-    def _with_pieces(self, request: Request, y: Piece, p: Piece, w: Piece | None, groups: Piece) -> "GroupSums | None":
+    def _with_pieces(self, request: Request, y: Piece, p: Piece, w: Piece | None, groups: Piece) -> GroupSums | None:
         if not len(groups.values):
             return self
         keys, codes, first = group_codes(groups)
@@ -64,7 +66,7 @@ class GroupSums(NamedTuple):
         )
         return sums and grown._replace(sums=sums)
 
-    def _covering(self, keys: NDArray[Any]) -> tuple["GroupSums", NDArray[np.intp]]:
+    def _covering(self, keys: NDArray[Any]) -> tuple[GroupSums, NDArray[np.intp]]:
         """This state with rows for the keys too, and their places in it."""
         union, (own, places) = unify([self.keys, keys], KEYS)
         if len(union) == len(own):
@@ -72,7 +74,7 @@ class GroupSums(NamedTuple):
         table_rows = (own[:, None] * self.outputs + np.arange(self.outputs)).ravel()
         return GroupSums(union, self.sums.resized(len(union) * self.outputs, table_rows), self.outputs), places
 
-    def plus(self, other: "GroupSums") -> "GroupSums":
+    def plus(self, other: GroupSums) -> GroupSums:
         if not (len(self.keys) and len(other.keys)):
             return self if len(self.keys) else other
         require_outputs(self.outputs, other.outputs)
@@ -83,7 +85,7 @@ class GroupSums(NamedTuple):
     def rows(self) -> int:
         return int(self.sums.counts()[:: self.outputs].sum())
 
-    def reordered(self, order: list[int]) -> "GroupSums":
+    def reordered(self, order: list[int]) -> GroupSums:
         table_rows = (np.arange(len(self.keys))[:, None] * self.outputs + order).ravel()
         return self._replace(sums=self.sums._replace(table=self.sums.table[table_rows]))
 
@@ -112,5 +114,5 @@ class GroupSums(NamedTuple):
         return {"keys": export_labels(self.keys), "outputs": self.outputs, "sums": self.sums.export()}
 
     @staticmethod
-    def restore(stored: dict[str, Any]) -> "GroupSums":
+    def restore(stored: dict[str, Any]) -> GroupSums:
         return GroupSums(restore_labels(stored["keys"]), Sums.restore(stored["sums"]), stored["outputs"])

@@ -1,5 +1,7 @@
 """The sets of arguments that metrics take, as Rows, with their names matched."""
 
+from __future__ import annotations
+
 import math
 import sys
 from typing import Any

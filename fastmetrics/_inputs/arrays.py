@@ -22,11 +22,17 @@ def may_have_rounded(array: NDArray[Any]) -> bool:
     return array.dtype == np.float64 and bool((np.abs(array) >= 2.0**53).any())
 
 
-def from_masked(name: str, values: NDArray[Any], mask: NDArray[np.bool_]) -> Column:
+def _any_set(mask: NDArray[np.bool_]) -> bool:
+    if len(mask) <= _MASK_ROWS:
+        return bool(np.count_nonzero(mask))
+    return any(each(lambda start: mask[start : start + _MASK_ROWS].any(), range(0, len(mask), _MASK_ROWS)))
+
+
+def from_masked(name: str, values: NDArray[Any], mask: NDArray[np.bool_], indexes: Sequence[Any] = ()) -> Column:
     values, mask = np.asarray(values), np.asarray(mask)
-    if not any(each(lambda start: mask[start : start + _MASK_ROWS].any(), range(0, len(mask), _MASK_ROWS))):
-        return from_array(name, values)
-    return Column(name, values.shape, lambda start, stop: Piece(values[start:stop], mask[start:stop]))
+    if not _any_set(mask):
+        return from_array(name, values, indexes)
+    return Column(name, values.shape, lambda start, stop: Piece(values[start:stop], mask[start:stop]), indexes=indexes)
 
 
 def from_array_like(source: Any, name: str) -> Column:

@@ -1,5 +1,7 @@
 """Read Arrow columns in place through the C stream interface, which Polars offers without PyArrow."""
 
+from __future__ import annotations
+
 import ctypes
 from ctypes import CFUNCTYPE, POINTER, byref, c_char_p, c_int, c_int64, c_void_p
 from typing import Any, NamedTuple
@@ -133,7 +135,8 @@ def _chunk(name: str, schema: _Schema, array: _Array, owner: _Array) -> Column:
     has_nulls = array.null_count != 0 and bool(array.buffers[0])
     values = buffer(1, _DTYPES[format], offset + length)[offset:] if format in _DTYPES else None
     if values is not None and not has_nulls and not schema.dictionary:
-        return _with_key_type(from_array(name, values), schema)
+        column = from_array(name, values)
+        return _with_key_type(column, schema) if values.dtype.kind == "M" else column
     names = _dictionary(_chunk(name, schema.dictionary[0], array.dictionary[0], owner)) if schema.dictionary else None
     parameters = schema.format.decode().partition(":")[2].split(",")
 

@@ -1,5 +1,7 @@
 """An argument, whatever holds it, as something to read a piece at a time."""
 
+from __future__ import annotations
+
 import bisect
 import itertools
 from collections.abc import Callable, Hashable, Sequence
@@ -25,7 +27,7 @@ class Piece(NamedTuple):
             return self.values
         return self.names.take(self.values, mode="clip") if self.names.size else np.zeros(self.values.shape)
 
-    def where(self, keep: NDArray[Any]) -> "Piece":
+    def where(self, keep: NDArray[Any]) -> Piece:
         """Some of the rows, none of them missing."""
         return Piece(self.values[keep], None, self.names)
 
@@ -55,7 +57,7 @@ class Column(NamedTuple):
     headings: Headings = UNNAMED
     key_type: KeyType = PLAIN
 
-    def mapped(self, convert: Callable[[Piece], Piece]) -> "Column":
+    def mapped(self, convert: Callable[[Piece], Piece]) -> Column:
         read = self.read
         return self._replace(read=lambda start, stop: convert(read(start, stop)), dtype=None, array=None)
 

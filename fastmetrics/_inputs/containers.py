@@ -1,5 +1,7 @@
 """Recognise each library's containers, without importing the library."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -95,13 +97,18 @@ def _from_pyarrow(source: Any, name: str) -> Column:
     pyarrow = sys.modules["pyarrow"]
     if hasattr(source, "column_names"):
         return _from_frame(source.columns, source.column_names, name)
-    if isinstance(source, pyarrow.NumericArray) and not source.null_count and pyarrow.types.is_floating(source.type):
+    if isinstance(source, pyarrow.NumericArray) and not source.null_count and _is_plain_number(source.type):
         return from_array(name, source.to_numpy())
     if isinstance(source, pyarrow.Array):
         source = pyarrow.chunked_array([source])
     if not isinstance(source, pyarrow.ChunkedArray):
         return _from_protocols(source, name)
     return from_arrow(name, source) or as_column(_pyarrow_meaning(source), name)
+
+
+def _is_plain_number(arrow_type: Any) -> bool:
+    types = sys.modules["pyarrow"].types
+    return types.is_floating(arrow_type) or types.is_integer(arrow_type)
 
 
 def _pyarrow_meaning(source: Any) -> Any:
@@ -145,14 +152,15 @@ def _from_pandas(source: Any, name: str) -> Column:
         return from_array_like(source, name)
     if isinstance(dtype, np.dtype):
         return from_array(name, source.to_numpy(), indexes)
-    return _from_extension_array(getattr(source, "array", source), name)._replace(indexes=indexes)
+    array = getattr(source, "array", source)
+    if isinstance(array, (pandas.arrays.IntegerArray, pandas.arrays.FloatingArray, pandas.arrays.BooleanArray)):
+        # `to_numpy` would copy the values if any is missing, and changes the warning filters, which threads share.
+        return from_masked(name, array._data, array._mask, indexes)
+    return _from_extension_array(array, name)._replace(indexes=indexes)
 
 
 def _from_extension_array(array: Any, name: str) -> Column:
     pandas = sys.modules["pandas"]
-    if isinstance(array, pandas.arrays.IntegerArray | pandas.arrays.FloatingArray | pandas.arrays.BooleanArray):
-        # `to_numpy` would copy the values if any is missing, and changes the warning filters, which threads share.
-        return from_masked(name, array._data, array._mask)
     if isinstance(array, pandas.arrays.ArrowExtensionArray):
         return _from_pyarrow(array.__arrow_array__(), name)
     if isinstance(array, pandas.Categorical):

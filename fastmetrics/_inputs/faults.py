@@ -64,7 +64,7 @@ def faults_in(role: int, piece: Piece) -> list[Fault]:
     if (values if piece.names is None else piece.names).dtype.kind == "f" and not in_range:
         values = piece.decoded()
         finite = np.isfinite(values)
-        if not finite.all():
+        if np.count_nonzero(finite) < finite.size:  # quicker than `all` on short input
             faults += [(np.isnan(values), MISSING), (np.isinf(values) & present, _INFINITE)]
         if role == LABELS:
             faults.append(((values != np.floor(values)) & finite & present, _FRACTIONAL))

@@ -1,5 +1,7 @@
 """Put one argument's axes and columns in the order of another's, or of the classes, where their names say how."""
 
+from __future__ import annotations
+
 import decimal
 import unicodedata
 from collections.abc import Hashable, Sequence

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from .lowlevel.arrays import Array
 from .lowlevel.blocks import BLOCK, read_ints
 from .lowlevel.compile import entry, kernel
-from .lowlevel.memory import IntPointer, advance, bytes_at, do_not_inline, int32s_at, ints_at, stack_ints
+from .lowlevel.memory import IntPointer, address_of, advance, bytes_at, do_not_inline, int32s_at, ints_at, stack_ints
 from .lowlevel.vectors import if_negative, larger, smaller, wrapping_product
 
 FIXED_WIDTH, OFFSETS_32, OFFSETS_64, VIEWS = range(4)  # NumPy's layout, and Arrow's three
@@ -35,30 +35,26 @@ class Strings(NamedTuple):
 
 @kernel
 def _locate(strings: Strings, row: int) -> tuple[int, int]:
-    """The address and length of a string. The length is negative for a view that points outside its buffers."""
-    layout, items = strings.layout, strings.items
-    if layout == FIXED_WIDTH:
+    """The address and length of a string that is not a view."""
+    items = strings.items
+    if strings.layout == FIXED_WIDTH:
         return items + row * strings.step, strings.width
-    if layout == OFFSETS_32:
+    if strings.layout == OFFSETS_32:
         return strings.data + int32s_at(items)[row], int32s_at(items)[row + 1] - int32s_at(items)[row]
-    if layout == OFFSETS_64:
-        return strings.data + ints_at(items)[row], ints_at(items)[row + 1] - ints_at(items)[row]
-    view, inline = int32s_at(items + 16 * row), items + 16 * row + 4
-    if_long = if_negative(_INLINE_BYTES - view[0])
-    buffer, offset = view[2] & if_long, view[3] & if_long
-    if (buffer | offset | (strings.buffers - 1 - buffer) & if_long) < 0:
-        return inline, -1
-    overrun = if_negative(ints_at(strings.buffer_sizes)[buffer] - offset - view[0]) & if_long
-    return inline + (if_long & (ints_at(strings.data)[buffer] + offset - inline)), view[0] | overrun
+    return strings.data + ints_at(items)[row], ints_at(items)[row + 1] - ints_at(items)[row]
 
 
 @kernel
-def _ends(address: int, length: int, readable_end: int) -> tuple[int, int]:
-    """The first and last eight bytes, which with the length identify a string of up to sixteen."""
+def _ends(address: int, length: int) -> tuple[int, int]:
+    """The first and last eight bytes, which with the length identify a string of up to sixteen. It reads eight."""
     if_long = if_negative(8 - length)
-    if address + 8 <= readable_end:
-        spare = 4 * (8 - length) & ~if_long
-        return (ints_at(address)[0] << spare) << spare, ints_at(address + (length - 8 & if_long))[0] & if_long
+    spare = 4 * (8 - length) & ~if_long
+    return (ints_at(address)[0] << spare) << spare, ints_at(address + (length - 8 & if_long))[0] & if_long
+
+
+@kernel
+def _ends_bytewise(address: int, length: int) -> tuple[int, int]:
+    """`_ends` of a short string that lies too near the end of its buffer."""
     head = 0
     while length:
         head = (head >> 8) & (2**56 - 1) | bytes_at(address)[0] << 56
@@ -67,25 +63,44 @@ def _ends(address: int, length: int, readable_end: int) -> tuple[int, int]:
 
 
 @kernel
-def _describe(strings: Strings, missing: int, start: int, size: int, readable_end: int, keys: IntPointer) -> int:
-    """Write an entry's first fields for each row, a missing one as if it were empty.
-
-    Return the greatest length, or MALFORMED.
-    """
+def _describe(strings: Strings, missing: int, start: int, size: int, keys: IntPointer) -> int:
+    """Write an entry's first fields for each row, a missing one as if it were empty. Return the greatest length."""
     do_not_inline()
+    last_address, last_length = _locate(strings, strings.rows - 1)
     i = longest = 0
     while i < size:
         key = advance(keys, ENTRY_FIELDS * i)
         if strings.width == 8:
             key[HEAD], key[TAIL], key[LENGTH] = ints_at(strings.items + (start + i) * strings.step)[0], 0, 8
-        elif missing and bytes_at(missing)[start + i]:  # its view may point anywhere
+        elif missing and bytes_at(missing)[start + i]:
             key[HEAD] = key[TAIL] = key[LENGTH] = 0
         else:
-            key[ADDRESS], key[LENGTH] = _locate(strings, start + i)
-            if key[LENGTH] < 0:
-                return MALFORMED
-            key[HEAD], key[TAIL] = _ends(key[ADDRESS], key[LENGTH], readable_end)
-            longest = larger(longest, key[LENGTH])
+            address, length = _locate(strings, start + i)
+            has_room = address + 8 <= last_address + last_length
+            key[HEAD], key[TAIL] = _ends(address, length) if has_room else _ends_bytewise(address, length)
+            key[ADDRESS], key[LENGTH], longest = address, length, larger(longest, length)
+        i += 1
+    return longest
+
+
+@kernel
+def _describe_views(strings: Strings, missing: int, start: int, size: int, keys: IntPointer) -> int:
+    """Like `_describe`, or MALFORMED. A view is a length, then the text or else a prefix, a buffer and an offset."""
+    do_not_inline()
+    i = longest = 0
+    while i < size:
+        key, view = advance(keys, ENTRY_FIELDS * i), int32s_at(strings.items + 16 * (start + i))
+        length = 0 if missing and bytes_at(missing)[start + i] else view[0]  # a missing row's view may point anywhere
+        if_long = if_negative(_INLINE_BYTES - length)
+        buffer, offset = view[2] & if_long, view[3] & if_long
+        if (length | buffer | offset | ((strings.buffers - 1 - buffer) & if_long)) < 0:
+            return MALFORMED
+        if (ints_at(strings.buffer_sizes)[buffer] - offset - length) & if_long < 0:
+            return MALFORMED
+        inline = address_of(view) + 4
+        address = inline + (if_long & (ints_at(strings.data)[buffer] + offset - inline))
+        key[HEAD], key[TAIL] = _ends(address, length)
+        key[ADDRESS], key[LENGTH], longest = address, length, larger(longest, length)
         i += 1
     return longest
 
@@ -137,15 +152,13 @@ def encode(strings: Strings, missing: Array, codes: Array, slots: Array, entries
     `slots` is zeroed int32, a power of two long and longer than `entries`. Missing rows get any code.
     """
     keys, known, out = stack_ints(_KEYS), ints_at(entries.address), int32s_at(codes.address)
-    if strings.layout == VIEWS:
-        readable_end = 2**63 - 1  # a view holds twelve bytes itself, and points only to longer strings
-    else:
-        last_address, last_length = _locate(strings, strings.rows - 1)
-        readable_end = last_address + last_length
     distinct = start = 0
     while start < strings.rows:
         size, i = smaller(strings.rows - start, _BATCH), 0
-        longest = _describe(strings, missing.address, start, size, readable_end, keys)
+        if strings.layout == VIEWS:
+            longest = _describe_views(strings, missing.address, start, size, keys)
+        else:
+            longest = _describe(strings, missing.address, start, size, keys)
         if longest == MALFORMED:
             return MALFORMED
         while True:

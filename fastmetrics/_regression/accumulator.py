@@ -1,5 +1,7 @@
 """Regression metrics of rows that come in chunks."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from typing import Any, Self
 

@@ -1,5 +1,7 @@
 """The median absolute error, which needs a selection and so cannot stream."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

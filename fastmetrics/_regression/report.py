@@ -2,8 +2,11 @@
 
 from typing import Any
 
+import numpy as np
+
 from .._errors import unknown_name, warn
 from .._inputs.headings import UNNAMED, Headings
+from .._inputs.rows import no_rows
 from .._tables import ByName, Table, Tabular
 from .causes import first_cause
 from .request import REPORTED, Request, rows_in
@@ -16,11 +19,12 @@ class RegressionReport(ByName, Tabular):
     """Regression metrics, as attributes or by name: floats, or for several outputs arrays with one value each."""
 
     def __init__(self, request: Request, sums: Sums | None, headings: Headings = UNNAMED) -> None:
-        self._values = request.evaluate(sums)
-        assert sums is not None
+        self.n = 0 if sums is None else rows_in(sums)
+        if sums is None or not self.n:
+            raise no_rows()
+        self._values = sums.evaluate(request.numbers, request.plan, request.n_features)
         self._request, self._sums, self._names = request, sums, request.metrics
         self._outputs = headings.columns
-        self.n = rows_in(sums)
 
     def to_dict(self) -> dict[str, Any]:
         """`n` and every computed metric. This does not warn; `undefined` holds the causes."""
@@ -45,11 +49,11 @@ class RegressionReport(ByName, Tabular):
                 raise KeyError(unknown_name("regression metric", name, REPORTED))
             mend = "Pass n_features=, and keep it in metrics=." if name == "adjusted_r2" else "Add it to metrics=."
             raise KeyError(f"{name} was not computed. {mend}")
-        column = self._values[:, self._names.index(name)]
-        values = column.tolist()
+        place = self._names.index(name)
+        values = [self._values.item(place)] if len(self._values) == 1 else self._values[:, place].tolist()
         if cause := first_cause(name, values, self._request, self._sums):
             warn(f"{name} is undefined: {cause}.")
-        return values[0] if len(values) == 1 else column.copy()
+        return values[0] if len(values) == 1 else np.array(values)
 
     def _layout(self) -> tuple[list[Table], list[str]]:
         outputs, shown = len(self._values), self._values[:_MOST_OUTPUTS_SHOWN]

@@ -24,13 +24,9 @@ class Request(NamedTuple):
     metrics: tuple[str, ...]
     numbers: NDArray[np.int64]
     plan: int
+    row_cost: float  # roughly the nanoseconds that a row takes
     n_features: int = 0
     parameter: float = 0.0  # the pinball loss's alpha, or where log loss clips
-
-    @property
-    def row_cost(self) -> float:
-        """Roughly the nanoseconds that a row takes."""
-        return 0.2 * (self.plan & ALL_SUMS).bit_count()
 
     @property
     def strict_plan(self) -> int:
@@ -99,7 +95,9 @@ def require_outputs(expected: int, found: int) -> None:
 @lru_cache(256)
 def request_for(metrics: tuple[str, ...], flags: int = 0, skip_zero_actuals: bool = False) -> Request:
     plan = reduce(int.__or__, (plan_for(name, skip_zero_actuals) for name in metrics or ("max_error",)), flags)
-    return Request(metrics, np.array([NUMBER[name] for name in metrics], np.int64), plan)
+    return Request(
+        metrics, np.array([NUMBER[name] for name in metrics], np.int64), plan, 0.2 * (plan & ALL_SUMS).bit_count()
+    )
 
 
 def metric_names(metrics: Any) -> tuple[str, ...]:

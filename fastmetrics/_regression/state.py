@@ -59,8 +59,7 @@ class Sums(NamedTuple):
 
     @staticmethod
     def empty(size: int, plan: int) -> "Sums":
-        layout = _initial_layout(plan, 0 < size <= _MOST_FULL_ROWS)
-        return Sums(np.zeros((size, layout.width), np.int64), layout)
+        return _empty_row(plan) if size == 1 else _empty(size, plan)
 
     def resized(self, size: int, places: Any) -> "Sums":
         """A table of `size` rows, with these rows at `places`."""
@@ -158,6 +157,17 @@ class Sums(NamedTuple):
             header[:, FLAGS] |= np.array(one["flags"], np.int64) << FLAGS_PER_SUM * index
             sums.append(Limbs(np.array(one["limbs"], np.int64).reshape(len(one["limbs"]), size).T, one["first_limb"]))
         return _assembled(header, sums, [(s.first, s.end) for s in sums], 1)
+
+
+def _empty(size: int, plan: int) -> Sums:
+    layout = _initial_layout(plan, 0 < size <= _MOST_FULL_ROWS)
+    return Sums(np.zeros((size, layout.width), np.int64), layout)
+
+
+@lru_cache(256)
+def _empty_row(plan: int) -> Sums:
+    """Small calls share it, since no table changes in place."""
+    return _empty(1, plan)
 
 
 def _assembled(header: NDArray[np.int64], sums: list[Limbs], spans: list[tuple[int, int]], uncarried_rows: int) -> Sums:

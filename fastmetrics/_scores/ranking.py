@@ -1,5 +1,7 @@
 """Scores sorted within each of two classes, and the counts and areas that one sweep down them gives."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple

@@ -1,5 +1,7 @@
 """scikit-learn's curves over the thresholds."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

@@ -1,5 +1,7 @@
 """scikit-learn's text report, in its layout, since programs parse it."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

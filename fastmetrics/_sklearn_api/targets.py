@@ -73,7 +73,7 @@ class Indicators:
     def by_row(self) -> Counts:
         """Each row's counts over the labels, without weights."""
         spans = self._rows.spans(50.0, most_rows=2**16)
-        return Counts(np.concatenate(each(self._row_counts, spans), axis=1), len(self.labels))
+        return Counts(np.concatenate(each(self._row_counts, spans), axis=1), lambda: len(self.labels))
 
 
 def read_targets(
