@@ -8,7 +8,8 @@ from collections.abc import Callable
 from typing import Any, Generic, Self, TypeVar
 
 from . import _forks
-from ._inputs.headings import UNNAMED, Headings, axis_order, column_order
+from ._inputs.chunks import NO_HEADINGS, ChunkHeadings
+from ._inputs.headings import Headings
 
 State = TypeVar("State")
 FORMAT_VERSION = 2
@@ -21,7 +22,7 @@ class Accumulator(abc.ABC, Generic[State]):
     def __init__(self, options: dict[str, Any]) -> None:
         self._options = options
         self._lock = _forks.new_lock()
-        self._held = self._empty(), UNNAMED
+        self._held = self._empty(), NO_HEADINGS
 
     @abc.abstractmethod
     def _empty(self) -> State: ...
@@ -31,7 +32,7 @@ class Accumulator(abc.ABC, Generic[State]):
         """The sum of two states. It may use up `theirs`, and leaves `ours` as it is."""
 
     @abc.abstractmethod
-    def _reordered(self, state: State, order: list[int]) -> State:
+    def _reordered(self, state: State, order: list[int], headings: ChunkHeadings) -> State:
         """The state whose output i is this one's output `order[i]`."""
 
     @abc.abstractmethod
@@ -47,7 +48,7 @@ class Accumulator(abc.ABC, Generic[State]):
     def _settle(self, state: State, failed: bool) -> None:
         """Keep or undo what a change did to the state in place. Most states never change in place."""
 
-    def _change(self, changed: Callable[[State, Headings], tuple[State, Headings]]) -> Self:
+    def _change(self, changed: Callable[[State, ChunkHeadings], tuple[State, ChunkHeadings]]) -> Self:
         """If this raises, on Ctrl-C too, the accumulator is as it was."""
         with _forks.turnstile:
             pass
@@ -62,7 +63,7 @@ class Accumulator(abc.ABC, Generic[State]):
                 raise
         return self
 
-    def _snapshot(self) -> tuple[State, Headings]:
+    def _snapshot(self) -> tuple[State, ChunkHeadings]:
         with self._lock:
             state, headings = self._held
             return copy.copy(state), headings
@@ -72,6 +73,8 @@ class Accumulator(abc.ABC, Generic[State]):
             ours, theirs = self._options.get(option), other._options.get(option)
             if option == "metrics":
                 ours, theirs = sorted(ours or ()), sorted(theirs or ())
+            if option == "multilabel":  # unset, it counts as False does
+                ours, theirs = bool(ours), bool(theirs)
             if ours != theirs and (ours == ours or theirs == theirs):  # NaN matches NaN
                 raise ValueError(
                     f"Cannot merge accumulators with different options: {option} is {ours!r} and {theirs!r}."
@@ -84,22 +87,18 @@ class Accumulator(abc.ABC, Generic[State]):
         self._require_same_options(other)
         theirs, their_headings = other._snapshot()
 
-        def merged(ours: State, headings: Headings) -> tuple[State, Headings]:
+        def merged(ours: State, headings: ChunkHeadings) -> tuple[State, ChunkHeadings]:
             if self._rows_in(ours) + self._rows_in(theirs) > MOST_ROWS:
                 raise ValueError("An accumulator counts at most 2**60 rows. Was one added to itself again and again?")
-            if axis_order(headings, their_headings, "the two accumulators") is not None:
-                raise ValueError(
-                    "The two accumulators had their named axes in different orders. Transpose one's input."
-                )
-            order = column_order(headings, their_headings, "the two accumulators")
-            matched = theirs if order is None else self._reordered(theirs, order)
+            order = headings.order_for_merging(their_headings)
+            matched = theirs if order is None else self._reordered(theirs, order, their_headings)
             return self._combined(ours, matched), headings.or_else(their_headings)
 
         return self._change(merged)
 
     def reset(self) -> None:
         """Forget all rows, and keep the options."""
-        self._change(lambda *_: (self._empty(), UNNAMED))
+        self._change(lambda *_: (self._empty(), NO_HEADINGS))
 
     def __add__(self, other: Self) -> Self:
         return type(self)(**self._options).merge(self).merge(other)
@@ -114,7 +113,7 @@ class Accumulator(abc.ABC, Generic[State]):
             "format": FORMAT_VERSION,
             "options": self._options,
             "state": self._export(state),
-            "headings": [*headings],
+            "headings": list(map(list, headings)),
         }
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
@@ -125,7 +124,8 @@ class Accumulator(abc.ABC, Generic[State]):
                 f"reads up to version {FORMAT_VERSION}. Open it with a newer release."
             )
         type(self).__init__(self, **stored["options"])
-        self._held = self._restore(stored["state"]), Headings(*stored.get("headings", UNNAMED))
+        headings = ChunkHeadings(*(Headings(*side) for side in stored.get("headings", ())))
+        self._held = self._restore(stored["state"]), headings
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in self._options.items())})"

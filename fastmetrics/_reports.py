@@ -10,9 +10,8 @@ from ._classification.options import check_zero_division
 from ._classification.options import parse_options as classification_options
 from ._classification.report import ClassificationReport
 from ._inputs.arguments import score_rows
-from ._inputs.headings import UNNAMED
+from ._inputs.chunks import NO_HEADINGS, matched_chunk
 from ._inputs.labels import as_label
-from ._inputs.matching import matched_chunk
 from ._inputs.rows import omits_missing
 from ._regression.accumulator import RegressionAccumulator
 from ._regression.report import RegressionReport
@@ -61,7 +60,7 @@ def regression(
         )
         return _dask.accumulate(empty, y_true, y_pred, sample_weight).compute()
     request = regression_options(metrics, n_features, zero_actual, nan_policy)
-    y_true, y_pred, headings = matched_chunk(UNNAMED, y_true, y_pred)
+    y_true, y_pred, headings = matched_chunk(NO_HEADINGS, y_true, y_pred)
     return RegressionReport(request, request.add_arguments(None, y_true, y_pred, sample_weight), headings)
 
 

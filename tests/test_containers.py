@@ -384,3 +384,17 @@ def test_an_ignored_label_beyond_int64_leaves_the_positive_class():
     y, p = np.uint64([0, 1, 1, 2**64 - 1]), np.uint64([0, 1, 0, 1])
     assert fm.classification(y, p, ignore_label=2**64 - 1).f1 == 2 / 3
     assert fm.score_groups(y, p, [0] * 4, "f1", ignore_label=2**64 - 1)["f1"] == 2 / 3
+
+
+def test_candidates_with_only_a_protocol():
+    assert fm.score_many([1, 2], _OnlyStream({"a": [1, 2], "b": [2, 3]}), "mae") == {"a": 0, "b": 1}
+    assert fm.score_many([1, 2], _OnlyDLPack(np.array([[1, 2], [2, 3]])), "mae").tolist() == [0, 1]
+
+
+def test_foreign_items_in_unusual_places():
+    assert fm.max_error([0.0, *_torch("bfloat16", requires_grad=True)([1.0])], [0, 1]) == 0
+    assert fm.classification([0, 1], [0, 1], pos_label=ml_dtypes.bfloat16(1)).tp == 1
+    bins = pd.Series(pd.cut([1, 5, 9], 3))
+    assert fm.score_groups([1] * 3, [1] * 3, pa.array(bins), "mae")["group"].tolist() == bins.tolist()
+    with pytest.raises(ValueError, match="where numbers are needed"):
+        fm.max_error([np.timedelta64(1, "D")], [1])

@@ -125,3 +125,8 @@ def test_sparse_rows_take_memory_by_their_classes_and_not_their_number():
     fm.set_num_threads(1)
     peak(50_000)
     assert peak(500_000) < 2 * peak(50_000)
+
+
+def test_an_accumulator_of_masks_settles_the_doubt_of_one_that_it_takes_in():
+    doubtful = fm.ClassificationAccumulator().update(ONE_HOT, ALL_WRONG)
+    assert fm.ClassificationAccumulator(multilabel=False).merge(doubtful).compute().accuracy == 0.8

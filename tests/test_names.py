@@ -1,7 +1,9 @@
 """Names on the data are matched, and an order that they contradict is never scored."""
 
 import datetime
+import itertools
 import pickle
+import types
 import uuid
 import zoneinfo
 
@@ -178,7 +180,7 @@ def test_graded_kappa_follows_ordered_categories(ordered, weights):
     assert fm.cohen_kappa_score(y, ordered(p), weights=weights) == expected
     with pytest.raises(ValueError, match="disagree"):
         fm.cohen_kappa_score(ordered(y), pd.Categorical(p, GRADES[::-1], ordered=True), weights=weights)
-    with pytest.raises(ValueError, match="no place"):
+    with pytest.raises(ValueError, match="one place"):
         fm.cohen_kappa_score(ordered(y), ["top"] * 50, weights=weights)
 
 
@@ -294,3 +296,98 @@ def test_arrow_tensors_and_identifiers():
     keys = [uuid.UUID(int=2**127), uuid.UUID(int=1)]
     identifiers = pa.array([key.bytes for key in keys], pa.uuid())
     assert fm.score_groups([1, 2], [0, 0], identifiers, "mae")["group"].tolist() == sorted(keys)
+
+
+LEVELS = ["low", "mid", "high"]
+SURE = np.eye(3) * 0.7 + 0.1
+
+
+@pytest.mark.parametrize(
+    "names", [["P_Low", "P_Mid", "P_High"], ["low score", "mid score", "high score"], [("p", name) for name in LEVELS]]
+)
+@pytest.mark.parametrize("y", [LEVELS, pd.get_dummies(LEVELS), pd.get_dummies(LEVELS, prefix="is")], ids=type)
+def test_names_are_matched_by_the_words_that_tell_them_apart(names, y):
+    assert fm.log_loss(y, pd.DataFrame(SURE, columns=pd.Index(names))) == fm.log_loss(range(3), SURE)
+
+
+def test_outputs_with_prefixes_and_labels_with_signs():
+    y = pd.DataFrame(ACTUAL)
+    assert fm.regression(y.add_suffix("_true"), pd.DataFrame(SWAPPED).add_prefix("pred ")).mae.tolist() == [1, 2]
+    for labels, names in (
+        ([True, False], ["p_1", "p_0"]),
+        ([1, -1], ["p_1.0", "p_-1.0"]),
+        (["A-", "A+"], ["a-", "a+"]),
+    ):
+        assert fm.score(labels, pd.DataFrame(np.eye(2), columns=names), "brier") == 0
+
+
+def test_a_models_named_probabilities_outrank_its_classes():
+    model = types.SimpleNamespace(classes_=sorted(LEVELS), predict_proba=lambda _: pd.DataFrame(SURE, columns=LEVELS))
+    assert -fm.tuning.scorer("log_loss")(model, None, LEVELS) == fm.log_loss(range(3), SURE)
+
+
+def test_each_side_keeps_its_own_names_from_chunk_to_chunk():
+    y, p = pd.DataFrame(ACTUAL), pd.DataFrame(SWAPPED).set_axis(["second", "first"], axis=1)
+    chunks = [(pd.DataFrame(y.values), pd.DataFrame(p.values[:, ::-1])), (y, p[["first", "second"]])]
+    total = sum(fm.RegressionAccumulator().update(*chunk) for chunk in chunks)
+    assert total.update(y, p).update(y[["load", "temp"]], p).compute().mae.tolist() == [1, 2]
+    with pytest.raises(ValueError, match="paired the columns"):
+        total.merge(fm.RegressionAccumulator().update(y, p))
+
+
+def test_merged_columns_of_scores_must_be_in_one_order_or_named_as_the_classes():
+    def merged(names):
+        p = pd.DataFrame(SURE, columns=names)
+        return sum(fm.GroupedAccumulator("brier").update(list("abc"), q, [0] * 3) for q in (p, p[names[::-1]]))
+
+    assert merged(list("abc")).compute()["brier"] == fm.score(range(3), SURE, "brier")
+    with pytest.raises(ValueError, match="different orders"):
+        merged(list("xyz"))
+
+
+def test_groups_weights_and_candidates_follow_whichever_side_has_names():
+    y = xr.DataArray([[2, 2], [3, 3]], dims=["y", "x"])
+    assert fm.score_groups(y, y * 0 + 2, y.T, "accuracy")["accuracy"].tolist() == [1, 0]
+    assert fm.classification(y.values, y, sample_weight=y.T).per_class.tp.tolist() == [4, 6]
+    models = xr.DataArray([[1, 11], [2, 12]], dims=["row", "model"])
+    assert fm.score_many(models.isel(model=0), models, "mae").tolist() == [0, 10]
+    frame = pd.DataFrame(ACTUAL)
+    assert not fm.score_many(frame.to_numpy(), [frame, frame[["load", "temp"]]], "mae").any()
+    with pytest.raises(ValueError, match="reindex"):
+        fm.score_many(frame.temp.to_numpy(), [frame.temp, frame.temp[::-1]], "mae")
+
+
+def test_indexes_with_swapped_levels_or_missing_keys():
+    y = pd.Series([1, 2, 3, 4], pd.MultiIndex.from_product([["a", "b"], [1, 2]], names=["site", "day"]))
+    assert fm.max_error(y, y.swaplevel()) == 0
+    gapped = pd.Series([1, 2], pd.Index([0, pd.NA], dtype=object))
+    for sides in ((y, y.swaplevel().sort_index()), (gapped, gapped[::-1])):
+        with pytest.raises(ValueError, match="reindex"):
+            fm.max_error(*sides)
+
+
+def test_the_hour_that_comes_twice_makes_two_groups():
+    times = pd.date_range("2020-10-25", periods=4, freq="h", tz="Europe/London").to_pydatetime()
+    assert fm.score_groups([1] * 4, [1] * 4, list(times), "mae")["n"].tolist() == [1] * 4
+
+
+def test_partial_orders_are_put_together_in_any_sequence():
+    def chunk(*categories):
+        keys = pd.Categorical(categories, categories, ordered=True)
+        return fm.GroupedAccumulator("mae").update([1, 1], [1, 1], xr.DataArray(pd.Series(keys)))
+
+    for parts in itertools.permutations([chunk("low", "mid"), chunk("mid", "high"), chunk("low", "high")]):
+        assert sum(parts).compute()["group"].tolist() == LEVELS
+    with pytest.raises(ValueError, match="disagree"):
+        chunk("a", "b") + chunk("b", "a")
+    y, p = [1, 2, 3, 3], [2, 2, 3, 4]
+    ordered = (pd.Categorical(side, ordered=True) for side in (y, p))
+    assert fm.cohen_kappa_score(*ordered, weights="linear") == fm.cohen_kappa_score(y, p, weights="linear")
+
+
+@pytest.mark.parametrize(
+    "keys", [[datetime.timedelta.max, datetime.timedelta(1)], [np.timedelta64(1, "ns"), np.timedelta64(200_000, "D")]]
+)
+def test_durations_that_would_wrap_are_refused(keys):
+    with pytest.raises(ValueError, match=r"too long|one unit"):
+        fm.score_groups([1, 1], [1, 1], keys, "mae")

@@ -75,7 +75,7 @@ class LabelMetrics(_OfClasses):
 
     def rows(self, y_true: Any, y_pred: Any, sample_weight: Any) -> Rows:
         rows, form = read_labels(y_true, y_pred, sample_weight, self.options.multilabel)
-        form.require_clear()
+        form.require_clear(self.options.multilabel)
         return rows
 
     def evaluate(self, rows: Rows) -> dict[str, Outcome]:

@@ -12,10 +12,13 @@ from numpy.typing import NDArray
 
 from .._classification.formulas import RATIOS
 from .._classification.quick import quick_score
-from .._errors import warn
+from .._errors import import_extra, warn
 from .._inputs.arguments import as_columns
+from .._inputs.arrays import as_array
 from .._inputs.column import Column
 from .._inputs.containers import frame_columns
+from .._inputs.headings import require_one_order
+from .._inputs.matching import matched
 from .._inputs.rows import WORTH_THREADS, Rows
 from .._kernels.classification.entries import ACCURACY
 from .._kernels.lowlevel.arrays import is_readable
@@ -112,13 +115,33 @@ def _one_by_one(short_cut: ShortCut, y_true: Any, models: Any, sample_weight: An
     return np.concatenate(parts)
 
 
-def _one_of_many(family: Family, metric: str, name: Any, y_true: Any, y_pred: Any, sample_weight: Any) -> Any:
+def _one_of_many(family: Family, metric: str, name: Any, first: Column, *arguments: Any) -> Any:
     try:
-        rows = family.rows(y_true, y_pred, sample_weight)
+        rows = family.rows(*arguments)
+        if rows.predicted.indexes or rows.predicted.headings.columns:  # y_true may have no names to hold them to
+            rows = rows.with_predicted(matched(first, rows.predicted))
+            if first.indexes and rows.predicted.indexes:
+                require_one_order(first.name, first.indexes[0], "y_pred", rows.predicted.indexes[0])
         check_predictions(family, rows)
         return rankable(metric, family.evaluate(rows)[metric])
     except (ValueError, TypeError) as error:
         raise type(error)(f"Candidate {name!r}: {error}") from None
+
+
+def _read_candidates(candidates: Any, y_true: Any) -> tuple[Mapping[Any, Any] | None, Any]:
+    """The models by name if they have names, and the list or matrix of their predictions."""
+    if not hasattr(candidates, "__len__"):
+        if hasattr(candidates, "__arrow_c_stream__"):
+            candidates = import_extra("pyarrow", "pyarrow", "Reading candidates").table(candidates)
+        elif hasattr(candidates, "__array__") or hasattr(candidates, "__dlpack__"):
+            candidates = as_array(candidates, "candidates")
+    named = candidates if isinstance(candidates, Mapping) else frame_columns(candidates)
+    if named is not None:
+        return named, list(named.values())
+    axes = getattr(y_true, "dims", ())
+    if axes and set(axes) < set(getattr(candidates, "dims", ())):  # xarray: the models lie along the axis that is left
+        candidates = candidates.transpose(..., *axes)
+    return None, candidates if getattr(candidates, "ndim", 1) > 1 else list(candidates)
 
 
 def score_many(y_true: Any, candidates: Any, metric: str, *, sample_weight: Any = None, **options: Any) -> Any:
@@ -131,10 +154,7 @@ def score_many(y_true: Any, candidates: Any, metric: str, *, sample_weight: Any 
     {'good': 0.0, 'bad': 2.0}
     """
     family = family_for(metric, options)
-    named = candidates if isinstance(candidates, Mapping) else frame_columns(candidates)
-    if named is None and getattr(candidates, "ndim", 1) < 2:
-        candidates = list(candidates)
-    models: Any = candidates if named is None else list(named.values())
+    named, models = _read_candidates(candidates, y_true)
     if not len(models) or np.isscalar(models[0]) or getattr(models[0], "ndim", 1) == 0:
         raise ValueError("candidates must hold one or more arrays of predictions. For a single model, use fm.score.")
     y_true, first_model, sample_weight = as_columns(y_true, models[0], sample_weight)
@@ -154,9 +174,11 @@ def score_many(y_true: Any, candidates: Any, metric: str, *, sample_weight: Any 
         np.flatnonzero(~np.isfinite(values)).tolist(),
     )
     if unsettled:
-        values = values.tolist()
+        values, first_named = values.tolist(), first.predicted._replace(name="the first candidate")
         for index in unsettled:
-            values[index] = _one_of_many(family, metric, names[index], y_true, models[index], sample_weight)
+            values[index] = _one_of_many(
+                family, metric, names[index], first_named, y_true, models[index], sample_weight
+            )
     return (
         np.asarray(values) if named is None else dict(zip(names, values if unsettled else values.tolist(), strict=True))
     )

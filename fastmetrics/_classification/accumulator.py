@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import Any, Self
 
 from .._accumulator import Accumulator
-from .._inputs.headings import Headings
-from .._inputs.matching import matched_chunk
+from .._inputs.chunks import ChunkHeadings, matched_chunk
 from .counter import Counter, count_labels
 from .multilabel import renumbered
 from .options import parse_options
@@ -46,7 +45,7 @@ class ClassificationAccumulator(Accumulator[Counter]):
         return ClassificationReport(self._snapshot()[0], self._parsed)
 
     def _add(self, y_true: Any, y_pred: Any, sample_weight: Any, first_row: int) -> Self:
-        def added(counter: Counter, headings: Headings) -> tuple[Counter, Headings]:
+        def added(counter: Counter, headings: ChunkHeadings) -> tuple[Counter, ChunkHeadings]:
             actual, predicted = y_true, y_pred
             if self._parsed.multilabel:
                 actual, predicted, headings = matched_chunk(headings, y_true, y_pred)
@@ -64,9 +63,10 @@ class ClassificationAccumulator(Accumulator[Counter]):
         return Counter(self._parsed.counting(with_matrix=True))
 
     def _combined(self, ours: Counter, theirs: Counter) -> Counter:
+        theirs.counting = ours.counting
         return theirs.absorb(ours)
 
-    def _reordered(self, state: Counter, order: list[int]) -> Counter:
+    def _reordered(self, state: Counter, order: list[int], headings: ChunkHeadings) -> Counter:
         margins = margins_of(*state.all_margins())
         state.dense, state.margins = None, [relabelled(margins, renumbered(margins.keys[0], order))]
         return state

@@ -32,8 +32,8 @@ class Form(NamedTuple):
             raise ValueError(f"These rows have {other.columns} columns, and earlier ones had {self.columns}.")
         return Form._make(map(max, self, other))
 
-    def require_clear(self) -> None:
-        if self.zero_one_table and not self.anything_else:
+    def require_clear(self, multilabel: bool | None) -> None:
+        if multilabel is None and self.zero_one_table and not self.anything_else:
             raise ValueError(
                 "y_true and y_pred are tables of only 0 and 1, which is ambiguous. Pass multilabel=True if each column "
                 "is a class, or multilabel=False if they are masks whose every element is a row. For one-hot rows, "

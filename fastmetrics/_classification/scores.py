@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from .._errors import InvalidParameterError, warn
 from .._inputs.labels import find, kind_of, positions, unify
-from .._inputs.matching import spelling
 from .._inputs.rows import no_rows
+from .._inputs.spelling import spelling
 from .._kernels.classification.cells import FN, FP, TP
 from .amounts import Amounts
 from .counter import Counter
@@ -66,7 +66,7 @@ class Tally(NamedTuple):
 
     @staticmethod
     def of(counter: Counter) -> "Tally":
-        counter.form.require_clear()
+        counter.form.require_clear(counter.counting.multilabel)
         return Tally.of_margins(*counter.all_margins(), counter.counting.multilabel).checked()
 
     def checked(self) -> "Tally":

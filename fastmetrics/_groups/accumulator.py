@@ -9,10 +9,10 @@ from .._accumulator import Accumulator
 from .._by_name.families import families_for, options_for
 from .._classification.multilabel import NO_ROWS, SINGLE_LABELS, Form, read_labels
 from .._inputs.arguments import as_columns, with_groups
+from .._inputs.chunks import ChunkHeadings, matched_chunk
 from .._inputs.column import Column
 from .._inputs.containers import as_column
-from .._inputs.headings import Headings
-from .._inputs.matching import matched_chunk
+from .._inputs.matching import are_named_after
 from .._inputs.rows import no_rows
 from .._metrics import LABEL, SCORE, VALUE
 from .._regression.request import metric_names
@@ -64,7 +64,7 @@ class GroupedAccumulator(Accumulator[State]):
         keys = as_column(groups, "groups")
         y_true, y_pred, sample_weight = as_columns(y_true, y_pred, sample_weight)
 
-        def added(state: State, headings: Headings) -> tuple[State, Headings]:
+        def added(state: State, headings: ChunkHeadings) -> tuple[State, ChunkHeadings]:
             actual, predicted = y_true, y_pred
             if self._families.keys() != {LABEL} or self._options["multilabel"]:  # a mask's columns stand for nothing
                 actual, predicted, headings = matched_chunk(headings, y_true, y_pred)
@@ -80,7 +80,7 @@ class GroupedAccumulator(Accumulator[State]):
         parts, display, form = self._held[0]
         if not parts:
             raise no_rows()
-        form.require_clear()
+        form.require_clear(self._options.get("multilabel"))
         return [parts[kind].table(family, display or AS_HELD) for kind, family in self._families.items()]
 
     def _chunk(self, y_true: Any, y_pred: Any, keys: Column, sample_weight: Any) -> State:
@@ -90,7 +90,7 @@ class GroupedAccumulator(Accumulator[State]):
                 rows, form = read_labels(y_true, y_pred, sample_weight, family.options.multilabel)
             else:
                 rows = family.rows(y_true, y_pred, sample_weight)
-            rows = with_groups(rows, keys)
+            rows = with_groups(rows, keys, y_true, y_pred)
             if rows.n:
                 parts[kind] = _STATES[kind].of(family, rows)
         return State(parts, KeyDisplay.of(keys) if any(part.rows for part in parts.values()) else None, form)
@@ -108,7 +108,12 @@ class GroupedAccumulator(Accumulator[State]):
         )
         return State(ours.parts | parts, display, form)
 
-    def _reordered(self, state: State, order: list[int]) -> State:
+    def _reordered(self, state: State, order: list[int], headings: ChunkHeadings) -> State:
+        classes = state.parts[SCORE].classes if SCORE in state.parts else None
+        if classes is not None and not are_named_after(headings.predicted, classes):
+            raise ValueError(
+                "The two accumulators had their columns of scores in different orders. Name them as the classes."
+            )
         return state._replace(parts={kind: part.reordered(order) for kind, part in state.parts.items()})
 
     def _rows_in(self, state: State) -> int:
@@ -146,6 +151,6 @@ def score_groups(
         tables += total.update(y_true, y_pred, keys, sample_weight)._tables()
     if areas:
         family: Any = families_for(areas, options_for(areas, options))[SCORE]
-        rows = with_groups(family.rows(y_true, y_pred, sample_weight), keys)
+        rows = with_groups(family.rows(y_true, y_pred, sample_weight), keys, y_true, y_pred)
         tables.append(areas_by_group(family, rows, KeyDisplay.of(keys)))
     return joined(tables, names)

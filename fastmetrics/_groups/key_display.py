@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from .._errors import import_extra
 from .._inputs.column import Column
 from .._inputs.key_types import common_zone, zone_name, zone_named
-from .._inputs.labels import common_order, export_labels, plain_labels, positions, restore_labels, unify
+from .._inputs.labels import export_labels, plain_labels, positions, restore_labels
+from .._inputs.orders import merged_order
 
 
 def _zone_of(keys: Column) -> datetime.tzinfo | None:
@@ -24,24 +25,30 @@ def _zone_of(keys: Column) -> datetime.tzinfo | None:
 
 class KeyDisplay(NamedTuple):
     zone: datetime.tzinfo | None
-    order: NDArray[Any] | None  # None where the keys' own order serves
+    orders: tuple[NDArray[Any], ...]  # the distinct ones among the chunks
 
     @staticmethod
     def of(keys: Column) -> "KeyDisplay":
-        orders = [plain_labels(order, keys.name) for order in keys.key_type.orders]
-        unsorted = [order for order in orders if not np.array_equal(order, unify([order])[0])]
-        return KeyDisplay(_zone_of(keys), common_order(unsorted))
+        orders = tuple(plain_labels(order, keys.name) for order in keys.key_type.orders)
+        zone = _zone_of(keys)
+        return KeyDisplay(zone, ()).plus(KeyDisplay(zone, orders))
 
     def plus(self, other: "KeyDisplay") -> "KeyDisplay":
-        orders = [order for order in (self.order, other.order) if order is not None]
-        return KeyDisplay(common_zone([self.zone, other.zone]), common_order(orders))
+        orders = list(self.orders)
+        for order in other.orders:
+            if not any(np.array_equal(order, known) for known in orders):
+                orders.append(order)
+        if len(orders) > max(len(self.orders), 1):
+            merged_order(orders)  # refuse a conflict now, while nothing is lost
+        return KeyDisplay(common_zone([self.zone, other.zone]), tuple(orders))
 
     def ranks(self, keys: NDArray[Any]) -> NDArray[np.intp] | slice:
         """An index that puts sorted keys in the order of the categories, and any others after them."""
-        if self.order is None:
+        if not self.orders:
             return slice(None)
-        (places,) = positions(self.order, keys)
-        return np.argsort(np.where(places < 0, len(self.order), places), kind="stable")
+        order, _ = merged_order(self.orders)
+        (places,) = positions(order, keys)
+        return np.argsort(np.where(places < 0, len(order), places), kind="stable")
 
     def shown(self, keys: NDArray[Any]) -> NDArray[Any]:
         if self.zone is None or keys.dtype.kind != "M":
@@ -55,12 +62,12 @@ class KeyDisplay(NamedTuple):
 
     def export(self) -> dict[str, Any]:
         zone = self.zone and (zone_name(self.zone) or self.zone)
-        return {"zone": zone, "order": None if self.order is None else export_labels(self.order)}
+        return {"zone": zone, "orders": list(map(export_labels, self.orders))}
 
     @staticmethod
     def restore(stored: dict[str, Any]) -> "KeyDisplay":
-        zone, order = stored["zone"], stored["order"]
-        return KeyDisplay(zone_named(zone) if isinstance(zone, str) else zone, order and restore_labels(order))
+        zone, orders = stored["zone"], tuple(map(restore_labels, stored["orders"]))
+        return KeyDisplay(zone_named(zone) if isinstance(zone, str) else zone, orders)
 
 
-AS_HELD = KeyDisplay(None, None)
+AS_HELD = KeyDisplay(None, ())

@@ -47,7 +47,7 @@ class GroupLosses(NamedTuple):
         return max((sums.rows for sums in self.sums.values()), default=0)
 
     def reordered(self, order: list[int]) -> "GroupLosses":
-        """Columns of probabilities were put in the order of the classes as they came."""
+        """Columns that are named after the classes were put in their order as they came."""
         return self
 
     def table(self, family: ScoreMetrics, display: KeyDisplay) -> Table:

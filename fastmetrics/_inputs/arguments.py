@@ -10,6 +10,7 @@ from .arrays import is_sparse
 from .column import Column, Piece, flattened
 from .containers import as_column
 from .faults import INDICATORS, LABELS, NUMBERS, WEIGHTS
+from .headings import UNNAMED
 from .labels import readable_labels
 from .matching import matched
 from .numbers import as_numbers, read_numbers, readable_numbers
@@ -36,10 +37,18 @@ def paired(first: Column, second: Column) -> Column:
     return second
 
 
-def _read_weights(sample_weight: Any, actual: Column) -> Column | None:
+def _first_named(*sides: Any) -> Column:
+    """The column whose names a further argument follows."""
+    for side in sides:
+        if isinstance(side, Column) and side.headings is not UNNAMED:
+            return side
+    return sides[0]
+
+
+def _read_weights(sample_weight: Any, actual: Column, predicted: Column) -> Column | None:
     if sample_weight is None:
         return None
-    weights = matched(actual, read_numbers(sample_weight, "sample_weight"))
+    weights = matched(_first_named(actual, predicted), read_numbers(sample_weight, "sample_weight"))
     if len(weights.shape) > 1:
         raise ValueError(f"sample_weight has shape {weights.shape}. Pass a 1D array, with one weight for each row.")
     return weights
@@ -50,7 +59,9 @@ def value_rows(y_true: Any, y_pred: Any, sample_weight: Any, offset: int = 0, we
     predicted = as_numbers(matched(actual, as_column(y_pred, "y_pred")))
     actual = as_numbers(actual)
     require_same_shape(actual, predicted)
-    return Rows((actual, predicted, _read_weights(sample_weight, actual)), (NUMBERS, NUMBERS, weight_role), offset)
+    return Rows(
+        (actual, predicted, _read_weights(sample_weight, actual, predicted)), (NUMBERS, NUMBERS, weight_role), offset
+    )
 
 
 def label_rows(y_true: Any, y_pred: Any, sample_weight: Any, offset: int = 0, weight_role: int = WEIGHTS) -> Rows:
@@ -59,7 +70,9 @@ def label_rows(y_true: Any, y_pred: Any, sample_weight: Any, offset: int = 0, we
     predicted, weights = paired(actual, as_column(y_pred, "y_pred")), None
     if sample_weight is not None:
         weights = as_column(sample_weight, "sample_weight")
-        weights = readable_numbers(flattened(paired(actual, weights) if len(weights.shape) > 1 else weights))
+        weights = readable_numbers(
+            flattened(paired(_first_named(actual, predicted), weights) if len(weights.shape) > 1 else weights)
+        )
     return Rows(
         (readable_labels(actual), readable_labels(predicted), weights),
         (LABELS, LABELS, weight_role),
@@ -78,7 +91,9 @@ def score_rows(
             "or flatten both arguments. The areas of multilabel indicators take multilabel=True by name."
         )
     scores = matched(actual, read_numbers(y_score, name))
-    return Rows((readable_labels(actual), scores, _read_weights(sample_weight, actual)), (LABELS, NUMBERS, weight_role))
+    return Rows(
+        (readable_labels(actual), scores, _read_weights(sample_weight, actual, scores)), (LABELS, NUMBERS, weight_role)
+    )
 
 
 def maybe_sparse_column(source: Any, name: str) -> Column:
@@ -126,8 +141,10 @@ def indicator_rows(
         side._replace(dtype=None) if side.array is not None else side
         for side in map(readable_numbers, (actual, predicted))
     ]
-    return Rows((*sides, _read_weights(sample_weight, actual)), (INDICATORS, predicted_role, weight_role), offset)
+    return Rows((*sides, _read_weights(sample_weight, *sides)), (INDICATORS, predicted_role, weight_role), offset)
 
 
-def with_groups(rows: Rows, groups: Any) -> Rows:
-    return rows.with_column(readable_labels(as_column(groups, "groups")), LABELS)
+def with_groups(rows: Rows, groups: Any, *sides: Any) -> Rows:
+    """`sides` are the arguments that the rows were read from, whose names the keys of a mask follow."""
+    keys = matched(_first_named(rows.actual, *sides), as_column(groups, "groups"))
+    return rows.with_column(readable_labels(keys), LABELS)

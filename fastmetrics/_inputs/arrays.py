@@ -39,7 +39,7 @@ def from_array_like(source: Any, name: str) -> Column:
     if is_sparse(source):
         raise TypeError(f"{name} is sparse, which only multilabel indicators may be. Pass {name}.toarray().")
     is_list = isinstance(source, Sequence) and not isinstance(source, str | bytes)
-    array = _list_as_array(source, name) if is_list else _as_array(source, name)
+    array = _list_as_array(source, name) if is_list else as_array(source, name)
     if not array.ndim:
         require(False, name, source, "an array, a list or a column, with one item for each row")
     if isinstance(array, np.ma.MaskedArray) and array.mask is not np.ma.nomask:
@@ -49,7 +49,7 @@ def from_array_like(source: Any, name: str) -> Column:
 
 def from_torch(source: Any, name: str) -> Column:
     if _is_narrow_tensor(source) and source.ndim and source.device.type == "cpu":
-        return Column(name, tuple(source.shape), lambda start, stop: Piece(_as_array(source[start:stop], name)))
+        return Column(name, tuple(source.shape), lambda start, stop: Piece(as_array(source[start:stop], name)))
     return from_array_like(source, name)
 
 
@@ -62,7 +62,7 @@ def _is_narrow_tensor(source: Any) -> bool:
     return _is_tensor(source) and source.is_floating_point() and source.element_size() < 4
 
 
-def _as_array(source: Any, name: str) -> NDArray[Any]:
+def as_array(source: Any, name: str) -> NDArray[Any]:
     if _is_tensor(source):
         if source.device.type != "cpu":
             raise TypeError(f"{name} is a tensor on {source.device}. Move it with {name}.cpu().")
@@ -88,7 +88,7 @@ def _holds_foreign(items: Any) -> bool:
 def _with_arrays(item: Any, name: str) -> Any:
     if isinstance(item, list | tuple):
         return [_with_arrays(inner, name) for inner in item]
-    return _as_array(item, name)[()] if _is_foreign(item) else item
+    return as_array(item, name)[()] if _is_foreign(item) else item
 
 
 def _holds_masked(items: Any, depth: int) -> bool:
@@ -107,9 +107,14 @@ def _list_as_array(items: Sequence[Any], name: str) -> NDArray[Any]:
     if _holds_foreign(items):
         items = _with_arrays(items, name)
     try:
-        array = np.asarray(items, object if items and isinstance(items[0], str | np.datetime64) else None)
+        array = np.asarray(
+            items, object if items and isinstance(items[0], str | np.datetime64 | np.timedelta64) else None
+        )
     except ValueError as error:
         raise ValueError(f"{name} is ragged: its rows must all have one length. Concatenate batches first.") from error
+    except (RuntimeError, TypeError):  # a tensor after the first item
+        items = _with_arrays(items, name)
+        array = np.asarray(items)
     # NumPy turns a list's numbers into text beside text, its large integers into floats beside floats, and drops masks.
     if array.dtype.kind in "US" or may_have_rounded(array):
         array = np.asarray(items, object)

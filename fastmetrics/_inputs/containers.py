@@ -113,8 +113,9 @@ def _is_plain_number(arrow_type: Any) -> bool:
 
 def _pyarrow_meaning(source: Any) -> Any:
     """A type that is not read in place, as what it stands for rather than as how it is stored."""
-    extension = getattr(getattr(source.type, "value_type", None), "extension_name", None)
-    extension = getattr(source.type, "extension_name", extension) or ""
+    if sys.modules["pyarrow"].types.is_dictionary(source.type) and source.num_chunks:
+        source = sys.modules["pyarrow"].chunked_array([chunk.dictionary_decode() for chunk in source.chunks])
+    extension = getattr(source.type, "extension_name", "")
     if extension.startswith("pandas."):
         return source.to_pandas().array
     if extension == "arrow.fixed_shape_tensor" and not source.null_count:
@@ -188,6 +189,9 @@ def _in_utc(array: Any) -> tuple[Any, Any]:
 def _from_xarray(source: Any, name: str) -> Column:
     if not getattr(source, "ndim", 0) or not hasattr(source, "dims"):
         return from_array_like(source, name)
+    if source.ndim == 1 and not isinstance(source.dtype, np.dtype):  # one of pandas' own types
+        column = _from_pandas(source.to_index(), name)
+        return column._replace(indexes=[getattr(source, "indexes", {}).get(source.dims[0])])
     indexes = getattr(source, "indexes", {})
     return from_labelled(name, source.values, source.dims, [indexes.get(axis) for axis in source.dims])
 

@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
+from .spelling import distinguishing_words
+
 _PROBED_KEYS = 16
 
 
@@ -15,7 +17,8 @@ class Headings(NamedTuple):
 
     def or_else(self, other: "Headings") -> "Headings":
         """These headings, completed by those of later rows."""
-        named = other if self.columns is None else self
+        prefer_other = self.columns is None or (self.numbered and other.columns is not None and not other.numbered)
+        named = other if prefer_other else self
         return Headings(self.axes or other.axes, named.columns, named.numbered)
 
 
@@ -30,31 +33,57 @@ def frame_headings(columns: Any) -> Headings:
     return Headings(None, names, all(name == f"column_{place}" for place, name in enumerate(names)))
 
 
-def _order(
-    wanted: Sequence[Hashable] | None, found: Sequence[Hashable] | None, what: str, strict: bool = True
-) -> list[int] | None:
-    if wanted is None or found is None or wanted == found:
-        return None
+def _places(wanted: Sequence[Hashable], found: Sequence[Hashable]) -> list[int] | None:
+    """Where each wanted name is found, if the two hold the same names, each once."""
     places = {name: place for place, name in enumerate(found)}
     if len(places) == len(found) == len(wanted) and places.keys() == set(wanted):
         return [places[name] for name in wanted]
-    moved = [name for place, name in enumerate(wanted) if name in places and found[place : place + 1] != (name,)]
-    if moved and strict:
-        raise ValueError(
-            f"The {what} share the name {moved[0]!r} at different places, but not all their names match one to one. "
-            "Give both the same names, or pair them by position with to_numpy()."
-        )
     return None
+
+
+def _column_places(wanted: Headings, found: Headings) -> list[int] | None:
+    if wanted.columns is None or found.columns is None:
+        return None
+    places = _places(wanted.columns, found.columns)
+    if places is None and not (wanted.numbered or found.numbered):
+        return _places(distinguishing_words(wanted.columns), distinguishing_words(found.columns))
+    return places
+
+
+def _require_unrelated(wanted: tuple[Hashable, ...], found: tuple[Hashable, ...], what: str) -> None:
+    """Names that do not all match may pair by position only if none says otherwise."""
+    shared = set(found)
+    for place, name in enumerate(wanted):
+        if name in shared and found[place : place + 1] != (name,):
+            raise ValueError(
+                f"The {what} share the name {name!r} at different places, but not all their names match one to one. "
+                "Give both the same names, or pair them by position with to_numpy()."
+            )
+
+
+def have_the_same_columns(first: Headings, second: Headings) -> bool:
+    """Whether their names match one to one, in any order."""
+    return _column_places(first, second) is not None
 
 
 def column_order(wanted: Headings, found: Headings, whose: str) -> list[int] | None:
     """Where each wanted column is found. None if the columns pair by position: in one order, or unrelated."""
-    return _order(wanted.columns, found.columns, f"columns of {whose}", not (wanted.numbered or found.numbered))
+    if wanted.columns is None or found.columns is None or wanted.columns == found.columns:
+        return None
+    places = _column_places(wanted, found)
+    if places is None and not (wanted.numbered or found.numbered):
+        _require_unrelated(wanted.columns, found.columns, f"columns of {whose}")
+    return None if places is None or places == sorted(places) else places
 
 
 def axis_order(wanted: Headings, found: Headings, whose: str) -> list[int] | None:
     """Like `column_order`, for named axes."""
-    return _order(wanted.axes, found.axes, f"axes of {whose}")
+    if wanted.axes is None or found.axes is None or wanted.axes == found.axes:
+        return None
+    places = _places(wanted.axes, found.axes)
+    if places is None:
+        _require_unrelated(wanted.axes, found.axes, f"axes of {whose}")
+    return places
 
 
 def _hold_the_same_keys(first: Any, second: Any) -> bool:
@@ -71,7 +100,11 @@ def require_one_order(first_name: str, first_index: Any, second_name: str, secon
     """Refuse two pandas indexes with the same keys in different orders: either pairing may be meant."""
     if first_index is None or second_index is None or first_index.equals(second_index):
         return
-    if _hold_the_same_keys(first_index, second_index) and first_index.tolist() != second_index.tolist():
+    if first_index.nlevels > 1 and _places(first_index.names, second_index.names):
+        second_index = second_index.reorder_levels(first_index.names)
+    if _hold_the_same_keys(first_index, second_index) and not first_index.astype(object).equals(
+        second_index.astype(object)
+    ):
         raise ValueError(
             f"{first_name} and {second_name} have the same index keys in different orders. To pair them by key, "
             f"reindex {second_name} like {first_name}; to pair them by position, pass {second_name}.to_numpy()."

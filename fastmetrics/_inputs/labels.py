@@ -13,7 +13,7 @@ from .._kernels.lowlevel.arrays import is_readable
 from .column import Column, Piece, flattened
 from .numbers import NUMBER_TYPES, InputError, is_missing, is_real
 from .text import encode
-from .times import as_time, joined_times
+from .times import as_time, in_utc, joined_times
 
 NUMBER_KIND = "numbers"
 
@@ -76,13 +76,23 @@ def plain_labels(names: NDArray[Any], argument: str) -> NDArray[Any]:
 
 def _unwrapped(item: Any) -> Any:
     """A tensor or array of one item as that item: it would be matched by identity, if at all."""
-    return item.item() if getattr(item, "shape", None) in ((), (1,)) and not isinstance(item, np.generic) else item
+    is_numpy_scalar = isinstance(item, np.generic) and item.dtype.isbuiltin != 2  # bfloat16 is not NumPy's own
+    return item.item() if getattr(item, "shape", None) in ((), (1,)) and not is_numpy_scalar else item
+
+
+def _has_zones(names: NDArray[Any]) -> bool:
+    if names.dtype.kind != "O" or not names.size or type(names[0]) is str:
+        return False
+    return any(getattr(name, "tzinfo", None) for name in names)
 
 
 def coded(piece: Piece, argument: str) -> Piece:
     """The piece as codes and plain labels. A missing name marks its rows as missing."""
     try:
         codes, missing, names = encode(piece)
+        if piece.names is None and names is not None and _has_zones(names):
+            # Python takes the two hours that share a clock time in autumn for equal.
+            codes, missing, names = encode(Piece(np.frompyfunc(in_utc, 1, 1)(piece.values), piece.missing))
     except TypeError as error:
         raise InputError(
             f"{argument} holds items that cannot be labels ({error}). Pass one label for each row."
@@ -177,17 +187,6 @@ def positions(chosen: NDArray[Any], *others: NDArray[Any]) -> list[NDArray[np.in
     position = np.full(len(union), -1)
     position[own] = np.arange(len(chosen))
     return [position[places] for places in moved]
-
-
-def common_order(orders: Sequence[NDArray[Any]]) -> NDArray[Any] | None:
-    """The longest of several orders of plain labels, which must hold each other one in its order."""
-    if not orders:
-        return None
-    longest = max(orders, key=len)
-    for places in positions(longest, *orders):
-        if (np.diff(places, prepend=-1) <= 0).any():
-            raise ValueError("The ordered categories disagree about their order. Give them all the same categories.")
-    return longest
 
 
 def find(labels: NDArray[Any], label: Any) -> int | None:

@@ -32,10 +32,11 @@ def _not_numbers(name: str, example: Any) -> InputError:
 
 def _objects_as_floats(name: str, values: NDArray[Any]) -> NDArray[Any]:
     items = values.ravel().tolist()
-    if not all(issubclass(kind, NUMBER_TYPES) for kind in set(map(type, items))):
+    kinds = set(map(type, items))
+    if np.timedelta64 in kinds or not all(issubclass(kind, NUMBER_TYPES) for kind in kinds):
         items = [np.nan if type(item).__name__ in _MISSING_TYPES else item for item in items]
         for item in items:
-            if not isinstance(item, NUMBER_TYPES):
+            if not isinstance(item, NUMBER_TYPES) or isinstance(item, np.timedelta64):
                 raise _not_numbers(name, item)
     try:
         return np.array(items, np.float64).reshape(values.shape)

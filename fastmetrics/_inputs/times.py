@@ -7,13 +7,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+_LONGEST = datetime.timedelta(microseconds=2**63 - 1)
+
+
+def in_utc(item: Any) -> Any:
+    """A time in a zone as a plain one in UTC. Anything else stays as it is."""
+    is_zoned = isinstance(item, datetime.datetime) and item.tzinfo is not None
+    return item.astimezone(datetime.UTC).replace(tzinfo=None) if is_zoned else item
+
 
 def as_time(item: Any) -> NDArray[Any]:
-    """A date, time stamp or duration as an array of one. A time in a zone is moved to UTC."""
-    if getattr(item, "tzinfo", None):
-        item = item.astimezone(datetime.UTC).replace(tzinfo=None)
+    """A date, time stamp or duration as an array of one."""
+    item = in_utc(item)
     if hasattr(item, "to_numpy"):  # pandas has nanoseconds
         return np.array([item.to_numpy()])
+    if isinstance(item, datetime.timedelta) and abs(item) > _LONGEST:
+        raise ValueError(f"The duration {item} is too long to be a key or label. Replace it.")
     return np.array([item], "m8" if isinstance(item, datetime.timedelta | np.timedelta64) else "M8")
 
 

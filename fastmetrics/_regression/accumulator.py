@@ -6,8 +6,7 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from .._accumulator import Accumulator
-from .._inputs.headings import Headings
-from .._inputs.matching import matched_chunk
+from .._inputs.chunks import ChunkHeadings, matched_chunk
 from .report import RegressionReport
 from .request import parse_options, require_outputs, rows_in
 from .state import Sums
@@ -50,7 +49,7 @@ class RegressionAccumulator(Accumulator[Sums | None]):
         return RegressionReport(self._request, *self._held)
 
     def _add(self, y_true: Any, y_pred: Any, sample_weight: Any, first_row: int) -> Self:
-        def added(sums: Sums | None, headings: Headings) -> tuple[Sums | None, Headings]:
+        def added(sums: Sums | None, headings: ChunkHeadings) -> tuple[Sums | None, ChunkHeadings]:
             actual, predicted, headings = matched_chunk(headings, y_true, y_pred)
             return self._request.add_arguments(sums, actual, predicted, sample_weight, first_row), headings
 
@@ -65,7 +64,7 @@ class RegressionAccumulator(Accumulator[Sums | None]):
         require_outputs(len(ours.table), len(theirs.table))
         return ours.plus(theirs)
 
-    def _reordered(self, state: Sums | None, order: list[int]) -> Sums | None:
+    def _reordered(self, state: Sums | None, order: list[int], headings: ChunkHeadings) -> Sums | None:
         return state and state._replace(table=state.table[order])
 
     def _rows_in(self, state: Sums | None) -> int:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._errors import unknown_name, warn
-from .._inputs.headings import UNNAMED, Headings
+from .._inputs.chunks import ChunkHeadings
 from .._inputs.rows import no_rows
 from .._tables import ByName, Table, Tabular
 from .causes import first_cause
@@ -18,13 +18,13 @@ _MOST_OUTPUTS_SHOWN = 8
 class RegressionReport(ByName, Tabular):
     """Regression metrics, as attributes or by name: floats, or for several outputs arrays with one value each."""
 
-    def __init__(self, request: Request, sums: Sums | None, headings: Headings = UNNAMED) -> None:
+    def __init__(self, request: Request, sums: Sums | None, headings: ChunkHeadings) -> None:
         self.n = 0 if sums is None else rows_in(sums)
         if sums is None or not self.n:
             raise no_rows()
         self._values = sums.evaluate(request.numbers, request.plan, request.n_features)
         self._request, self._sums, self._names = request, sums, request.metrics
-        self._outputs = headings.columns
+        self._headings = headings
 
     def to_dict(self) -> dict[str, Any]:
         """`n` and every computed metric. This does not warn; `undefined` holds the causes."""
@@ -57,7 +57,7 @@ class RegressionReport(ByName, Tabular):
 
     def _layout(self) -> tuple[list[Table], list[str]]:
         outputs, shown = len(self._values), self._values[:_MOST_OUTPUTS_SHOWN]
-        names = self._outputs or [f"output {index}" for index in range(len(shown))]
+        names = self._headings.completed()[0].columns or [f"output {index}" for index in range(len(shown))]
         headings = ["value"] if outputs == 1 else names[: len(shown)]
         table: list[list[Any]] = [["metric", *headings], ["n", *[self.n] * len(shown)]]
         table += [[name, *values] for name, values in zip(self._names, shown.T.tolist(), strict=True)]

@@ -15,8 +15,11 @@ from .._classification.quick import quick_score
 from .._classification.scores import Tally, require_one_spelling
 from .._classification.sparse import Sparse
 from .._errors import require, require_choice, require_flag, warn
+from .._inputs.arguments import as_columns
+from .._inputs.column import Column
 from .._inputs.containers import as_column
-from .._inputs.labels import common_order, plain_labels, positions
+from .._inputs.labels import NUMBER_KIND, kind_of, plain_labels, positions, unify
+from .._inputs.orders import merged_order
 from .._inputs.rows import no_rows
 from .._kernels.classification.cells import FN, FP
 from .._kernels.classification.entries import ACCURACY, HITS, MISS_RATE, MISSES
@@ -126,9 +129,13 @@ def _graded_kappa(rows: NDArray[Any], columns: NDArray[Any], cells: NDArray[Any]
     return divide(expected - total * (cells @ (abs(rows - columns) ** power).astype(object)), expected, np.nan)
 
 
-def _covering(grades: NDArray[Any], found: NDArray[Any]) -> NDArray[Any]:
-    if (strangers := found[positions(grades, found)[0] < 0]).size:
-        raise ValueError(f"{preview(strangers)} has no place among the ordered categories. Pass the order as labels=.")
+def _grades(orders: list[NDArray[Any]], found: NDArray[Any]) -> NDArray[Any]:
+    """The labels in the order of the ordered categories, which must give each label that is found one place."""
+    if kind_of(orders[0]) == NUMBER_KIND and all(np.array_equal(order, np.sort(order)) for order in orders):
+        return unify([*orders, found])[0]
+    grades, is_unique = merged_order([*orders, *found[positions(unify(orders)[0], found)[0] < 0, None]])
+    if not is_unique:
+        raise ValueError(f"Not all of {preview(grades)} have one place among the ordered categories. Pass labels=.")
     return grades
 
 
@@ -151,16 +158,14 @@ def cohen_kappa_score(
     if labels is None and weights is None:
         agreement = kappa(_all_counts(y1, y2, sample_weight), np.nan)
     else:
+        orders = []
         if labels is None and not type(y1) is type(y2) is np.ndarray:
-            y1, y2 = as_column(y1, "y_true"), as_column(y2, "y_pred")
-            grades = common_order(
-                [plain_labels(order, side.name) for side in (y1, y2) for order in side.key_type.orders]
-            )
-        else:
-            grades = None
+            y1, y2, sample_weight = as_columns(y1, y2, sample_weight)
+            sides = [side for side in (y1, y2) if isinstance(side, Column)]
+            orders = [plain_labels(order, side.name) for side in sides for order in side.key_type.orders if order.size]
         counter = single_labels(y1, y2, sample_weight, ALL_PAIRS)
-        if grades is not None:
-            labels = _covering(grades, counter.all_margins()[0])
+        if orders:
+            labels = _grades(orders, counter.all_margins()[0])
         order = np.arange(len(chosen := _matrix_labels(counter, labels, "y1")))
         rows, columns, amounts = counter.cells(chosen)
         counts = Tally.of_margins(order, Sparse((order, order), (rows, columns), amounts).margin_amounts()[1]).counts

@@ -13,7 +13,7 @@ from .._inputs.arguments import indicator_rows, score_rows
 from .._inputs.containers import as_column
 from .._inputs.faults import NUMBERS, SKLEARN_WEIGHTS
 from .._inputs.labels import as_label, kind_of, unify
-from .._inputs.matching import named_after
+from .._inputs.matching import are_named_after
 from .._inputs.rows import Rows, no_rows
 from .._scores.probabilities import Loss, by_class, require_known, scored_classes
 from .targets import dtype_of, is_multilabel
@@ -39,7 +39,7 @@ def _classes(found: NDArray[Any], labels: Any, rows: Rows) -> NDArray[Any]:
         return found
     given = read_label_list(labels)
     classes = unify([given])[0]
-    if not np.array_equal(classes, given) and not named_after(rows.predicted, classes):
+    if not np.array_equal(classes, given) and not are_named_after(rows.predicted.headings, classes):
         warn(
             f"The columns of y_proba are taken in sorted order, {preview(classes)}, not in that of labels=.",
             UserWarning,

@@ -12,7 +12,11 @@ from .._classification.counter import distinct_labels
 from .._classification.options import check_pos_label, is_zero_one, positive_label, read_label_list
 from .._inputs.arguments import maybe_sparse_column
 from .._inputs.containers import as_column
+from .._inputs.faults import NUMBERS
 from .._inputs.labels import as_label, find, readable_labels
+from .._inputs.matching import in_class_order
+from .._inputs.numbers import read_numbers
+from .._inputs.rows import Rows
 from .._metrics import SCORE, VALUE, greater_is_better
 from .._regression.request import metric_names
 from .._scores.ranking import AREAS
@@ -27,11 +31,10 @@ def class_scores(
 
     `scores` has a column for each of the model's `classes`, or is that of the second of two.
     """
-    classes, scores, pos_label = (
-        read_label_list(classes),
-        np.asarray(scores),
-        as_label(options.get("pos_label"), "pos_label"),
-    )
+    classes, pos_label = read_label_list(classes), as_label(options.get("pos_label"), "pos_label")
+    if hasattr(scores, "columns"):  # a frame's names outrank the order of `classes`
+        scores = Rows([in_class_order(read_numbers(scores, "y_pred"), classes)], [NUMBERS]).whole(omit=False)[0].values
+    scores = np.asarray(scores)
     options = options | {"labels": classes}
     if pos_label is None and len(classes) > 2:
         return scores, options

@@ -1,0 +1,72 @@
+"""Keep the named columns and axes of later chunks in the order of the first."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .arrays import is_sparse
+from .containers import as_column
+from .headings import UNNAMED, Headings, axis_order, column_order, have_the_same_columns
+from .matching import arranged, matched
+
+
+class ChunkHeadings(NamedTuple):
+    """The names of each side so far, in the order in which their columns were paired."""
+
+    actual: Headings = UNNAMED
+    predicted: Headings = UNNAMED
+
+    def or_else(self, later: ChunkHeadings) -> ChunkHeadings:
+        return ChunkHeadings(self.actual.or_else(later.actual), self.predicted.or_else(later.predicted))
+
+    def completed(self) -> tuple[Headings, Headings]:
+        """A side that has had no names goes by those of the other."""
+        return self.actual.or_else(self.predicted), self.predicted.or_else(self.actual)
+
+    def order_for_merging(self, other: ChunkHeadings) -> list[int] | None:
+        """Where each of these outputs is among those of another accumulator. None if it is in the same place."""
+        whose, orders = "the two accumulators", []
+        for ours, theirs in zip(self.completed(), other.completed(), strict=True):
+            if axis_order(ours, theirs, whose) is not None:
+                raise ValueError(
+                    "The two accumulators had their named axes in different orders. Transpose one's input."
+                )
+            order = column_order(ours, theirs, whose)
+            if have_the_same_columns(ours, theirs):
+                orders.append(order)
+        if any(order != orders[0] for order in orders):
+            raise ValueError("The two accumulators paired the columns of y_true and y_pred differently.")
+        return orders[0] if orders else None
+
+
+NO_HEADINGS = ChunkHeadings()
+
+
+def _can_follow(wanted: Headings, found: Headings) -> bool:
+    if wanted.columns is not None and found.columns is not None:
+        return have_the_same_columns(wanted, found)
+    return found.axes is not None and found.axes == wanted.axes
+
+
+def matched_chunk(earlier: ChunkHeadings, y_true: Any, y_pred: Any) -> tuple[Any, Any, ChunkHeadings]:
+    """A chunk's arguments in the order of the earlier chunks' names, and the names from now on."""
+    if type(y_true) is type(y_pred) is np.ndarray or is_sparse(y_true) or is_sparse(y_pred):
+        return y_true, y_pred, earlier
+    actual = as_column(y_true, "y_true")
+    sides = actual, matched(actual, as_column(y_pred, "y_pred"))
+    tables = [index for index, side in enumerate(sides) if len(side.shape) > 1 and side.shape[0]]
+    if not tables:
+        return *sides, earlier
+    wanted, moved, found = earlier.completed(), list(sides), [UNNAMED, UNNAMED]
+    for index in tables:
+        moved[index] = arranged(wanted[index], sides[index], "this chunk and earlier ones")
+        found[index] = moved[index].headings
+    has_moved = any(moved[index] is not sides[index] for index in tables)
+    if has_moved and not all(_can_follow(wanted[index], found[index]) for index in tables):
+        raise ValueError(
+            "One argument has its columns or axes in another order than in earlier chunks, and the other has no such "
+            "names to go by. Give both the same names, or keep one order."
+        )
+    return moved[0], moved[1], earlier.or_else(ChunkHeadings(*found))

@@ -1,0 +1,36 @@
+"""One order of labels from the categories of several ordered columns or chunks."""
+
+import graphlib
+import heapq
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .labels import unify
+
+
+def merged_order(orders: Sequence[NDArray[Any]]) -> tuple[NDArray[Any], bool]:
+    """The labels in an order that agrees with each given one, and whether no other would. Ties go by value."""
+    labels, places = unify(orders)
+    if all(np.array_equal(order, places[0]) for order in places):
+        return labels[places[0]], True
+    graph = graphlib.TopologicalSorter[int](dict.fromkeys(range(len(labels)), ()))
+    for order in places:
+        for lower, higher in itertools.pairwise(order.tolist()):
+            graph.add(higher, lower)
+    try:
+        graph.prepare()
+    except graphlib.CycleError:
+        raise ValueError("The ordered categories disagree about their order. Give all the same categories.") from None
+    ready: list[int] = []
+    merged, is_unique = [], True
+    while graph.is_active():
+        for place in graph.get_ready():
+            heapq.heappush(ready, place)
+        is_unique &= len(ready) == 1
+        merged.append(heapq.heappop(ready))
+        graph.done(merged[-1])
+    return labels[merged], is_unique
