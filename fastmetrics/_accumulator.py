@@ -14,6 +14,12 @@ from ._inputs.headings import Headings
 State = TypeVar("State")
 FORMAT_VERSION = 2
 MOST_ROWS = 2**60  # so that sums of a few counts stay within int64
+Undo = list[Callable[[], None]]  # steps that take back what a change did to a state in place
+
+
+def _run(steps: Undo) -> None:
+    for step in steps:
+        step()
 
 
 class Accumulator(abc.ABC, Generic[State]):
@@ -45,22 +51,26 @@ class Accumulator(abc.ABC, Generic[State]):
     @abc.abstractmethod
     def _restore(self, exported: Any) -> State: ...
 
-    def _settle(self, state: State, failed: bool) -> None:
-        """Keep or undo what a change did to the state in place. Most states never change in place."""
-
-    def _change(self, changed: Callable[[State, ChunkHeadings], tuple[State, ChunkHeadings]]) -> Self:
+    def _change(self, changed: Callable[[State, ChunkHeadings, Undo], tuple[State, ChunkHeadings]]) -> Self:
         """If this raises, on Ctrl-C too, the accumulator is as it was."""
         with _forks.turnstile:
             pass
-        with self._lock:
-            before = self._held
-            try:
-                self._held = changed(*before)
-                self._settle(self._held[0], failed=False)
-            except BaseException:
-                self._held = before
-                self._settle(before[0], failed=True)
-                raise
+        undo: Undo = []
+        after = None
+        try:
+            with self._lock:
+                before = self._held
+                try:
+                    self._held = after = changed(*before, undo)
+                except BaseException:
+                    _run(undo)
+                    raise
+        except BaseException:
+            with self._lock:
+                if self._held is after:  # Ctrl-C came as the lock was released
+                    self._held = before
+                    _run(undo)
+            raise
         return self
 
     def _snapshot(self) -> tuple[State, ChunkHeadings]:
@@ -87,7 +97,7 @@ class Accumulator(abc.ABC, Generic[State]):
         self._require_same_options(other)
         theirs, their_headings = other._snapshot()
 
-        def merged(ours: State, headings: ChunkHeadings) -> tuple[State, ChunkHeadings]:
+        def merged(ours: State, headings: ChunkHeadings, _: Undo) -> tuple[State, ChunkHeadings]:
             if self._rows_in(ours) + self._rows_in(theirs) > MOST_ROWS:
                 raise ValueError("An accumulator counts at most 2**60 rows. Was one added to itself again and again?")
             order = headings.order_for_merging(their_headings)

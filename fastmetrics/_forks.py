@@ -1,5 +1,6 @@
 """Make `fork` wait until no other thread is compiling or changing an accumulator, so that a child finds both whole."""
 
+import contextlib
 import os
 import threading
 import weakref
@@ -21,14 +22,21 @@ def new_lock() -> "threading.RLock":
     return lock
 
 
+def _take(lock: "threading.RLock") -> None:
+    taken = False
+    while not taken:
+        with contextlib.suppress(KeyboardInterrupt):  # Python would swallow it here anyway, and fork too soon
+            lock.acquire()
+            taken = True
+    _held.append(lock)
+
+
 def _take_all() -> None:
     # The compiler's lock comes last, since an update may need it to finish.
-    turnstile.acquire()
-    _held.append(turnstile)
+    _take(turnstile)
     alive = [lock for reference in list(_locks) if (lock := reference()) is not None]
     for lock in [*alive, global_compiler_lock]:
-        lock.acquire()
-        _held.append(lock)
+        _take(lock)
 
 
 def _release_all() -> None:

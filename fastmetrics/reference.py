@@ -136,7 +136,7 @@ def regression(
     }
 
 
-def _ratios(counts: list[Fraction], fill: float) -> dict[str, float]:
+def _ratios(counts: list[Fraction], fill: float, multilabel: bool = False) -> dict[str, float]:
     tp, fp, fn, tn = map(float, counts)
     terms = {
         "precision": (tp, tp + fp),
@@ -149,9 +149,11 @@ def _ratios(counts: list[Fraction], fill: float) -> dict[str, float]:
     }
     tp, fp, fn = (count * 2.0**60 for count in (tp, fp, fn))  # so that the least weights do not underflow
     terms |= {name: ((1 + b2) * tp, (1 + b2) * tp + b2 * fn + fp) for name, b2 in (("f05", 0.25), ("f1", 1), ("f2", 4))}
-    return {
-        name: _NAN if not any(counts[:3]) else top / bottom if bottom else fill for name, (top, bottom) in terms.items()
-    }
+    scores = {name: top / bottom if bottom else fill for name, (top, bottom) in terms.items()}
+    if any(counts[:3]):
+        return scores
+    kept = ("specificity", "npv", "fpr") if multilabel else ()  # a column of only 0 has its true negatives
+    return {name: score if name in kept else _NAN for name, score in scores.items()}
 
 
 def _mean(values: list[float], weights: list[float] | None = None) -> float:
@@ -166,18 +168,27 @@ def _mean(values: list[float], weights: list[float] | None = None) -> float:
 
 
 def _of_classes(
-    shown: list[list[Fraction]], positive: list[Fraction] | None, fill: float, number: type[int] | type[float]
+    shown: list[list[Fraction]],
+    positive: list[Fraction] | None,
+    fill: float,
+    number: type[int] | type[float],
+    multilabel: bool = False,
 ) -> dict[str, Any]:
     """From the tp, fp, fn and tn of each class that is shown, and of the positive one."""
     result: dict[str, Any] = {}
     if positive is not None:
-        result |= _ratios(positive, fill)
+        result |= _ratios(positive, fill, multilabel)
         result |= zip(
             ("tp", "fp", "fn", "tn", "support"), map(number, [*positive, positive[0] + positive[2]]), strict=True
         )
-    occurring = [counts for counts in shown if any(counts[:3])]
-    per_class, support = [_ratios(one, fill) for one in occurring], [float(one[0] + one[2]) for one in occurring]
-    for name, pooled in _ratios([sum((one[i] for one in occurring), Fraction()) for i in range(4)], fill).items():
+    occurring = [counts for counts in shown if multilabel or any(counts[:3])]
+    per_class, support = (
+        [_ratios(one, fill, multilabel) for one in occurring],
+        [float(one[0] + one[2]) for one in occurring],
+    )
+    for name, pooled in _ratios(
+        [sum((one[i] for one in occurring), Fraction()) for i in range(4)], fill, multilabel
+    ).items():
         values = [one[name] for one in per_class]
         result |= {f"{name}_macro": _mean(values), f"{name}_micro": pooled, f"{name}_weighted": _mean(values, support)}
     return result
@@ -203,7 +214,7 @@ def _multilabel(
     counts = [[weight(a & b), weight(~a & b), weight(a & ~b), weight(~a & ~b)] for a, b in zip(y.T, p.T, strict=True)]
     shown = counts if labels is None else [counts[column] for column in labels]
     overall = {"n": len(y), "accuracy": float(weight((y == p).all(axis=1))) / float(weight(w > 0))}
-    return overall | _of_classes(shown, None if pos_label is None else counts[pos_label], fill, number)
+    return overall | _of_classes(shown, None if pos_label is None else counts[pos_label], fill, number, multilabel=True)
 
 
 def classification(

@@ -95,9 +95,7 @@ def interrupted(step, action):
     points = itertools.count()
 
     def profile(frame, event, _):
-        # An accumulator's last act, releasing its lock, comes after the change is made.
-        releasing = event == "c_return" and frame.f_code.co_name == "_change"
-        if event in ("call", "c_return") and not releasing and next(points) == step:
+        if event in ("call", "c_return") and next(points) == step:
             raise KeyboardInterrupt
 
     try:

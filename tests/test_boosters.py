@@ -387,3 +387,46 @@ def test_a_target_with_several_columns_is_multilabel(metric):
     predicted = model.predict_proba(features) if metric == "roc_auc" else model.predict(features)
     logged = model.evals_result()["validation_0"][f"neg_{metric}"][-1]
     assert -logged == pytest.approx(fm.score(y, predicted, metric, multilabel=True), abs=1e-6)
+
+
+def _lightgbm_log(objective, train_labels, valid_labels, feval):
+    features, log = np.random.default_rng(0).normal(size=(len(valid_labels), 2)) + valid_labels[:, None], {}
+    lgb.train(
+        {"objective": objective, "metric": "None", "verbose": -1, "num_threads": 1},
+        lgb.Dataset(features, train_labels),
+        3,
+        valid_sets=[lgb.Dataset(features, valid_labels)],
+        feval=feval,
+        callbacks=[lgb.record_evaluation(log)],
+    )
+    return next(iter(log["valid_0"].values()))
+
+
+HALVES = np.arange(200) % 2
+
+
+def test_labels_that_lightgbm_takes_for_one_class_have_no_perfect_error():
+    with pytest.raises(ValueError, match="one class"):
+        _lightgbm_log("binary", HALVES + 1, HALVES + 1, tuning.lightgbm_metric("rmse"))
+
+
+def test_soft_training_labels_are_no_classes():
+    assert _lightgbm_log("cross_entropy", 0.05 + 0.9 * HALVES, HALVES, tuning.lightgbm_metric("roc_auc"))[-1] > 0.7
+
+
+def test_a_wrapper_that_changes_lightgbms_buffer_in_place_must_say_what_it_passes_on():
+    def logistic(margins, data):
+        p = 1 / (1 + np.exp(-margins))
+        return p - data.get_label(), p * (1 - p)
+
+    def wrapped(**options):
+        def feval(margins, data):
+            margins[:] = 1 / (1 + np.exp(-margins))
+            return tuning.lightgbm_metric("accuracy", **options)(margins, data)
+
+        return feval
+
+    with pytest.raises(ValueError, match="predictions="):
+        _lightgbm_log(logistic, HALVES, HALVES, wrapped())
+    expected = _lightgbm_log(logistic, HALVES, HALVES, tuning.lightgbm_metric("accuracy"))
+    assert _lightgbm_log(logistic, HALVES, HALVES, wrapped(predictions="probabilities")) == expected

@@ -104,7 +104,7 @@ def _cases():
         yield from ((metric, *sides, {}) for sides in ((y, scores), (y, np.c_[1 - scores, scores]), (classes, table)))
 
 
-@pytest.mark.parametrize(("metric", "y", "p", "options"), _cases())
+@pytest.mark.parametrize(("metric", "y", "p", "options"), list(_cases()))
 @pytest.mark.parametrize(("weighted", "grouped"), [(True, False), (False, True), (True, True)])
 def test_each_resample_is_the_metric_of_the_rows_that_were_drawn(metric, y, p, options, weighted, grouped, monkeypatch):
     draws, draw = [], resampling._times_drawn
@@ -155,3 +155,10 @@ def test_if_most_resamples_lack_a_class_they_are_drawn_within_the_classes(groupe
 def test_an_absurd_number_of_resamples_is_refused():
     with pytest.raises(ValueError, match="n_resamples"):
         fm.bootstrap([1, 2], [1, 3], "mae", n_resamples=10**9)
+
+
+@pytest.mark.parametrize("repeats", [1, 50])
+def test_classes_of_one_row_or_group_each_have_no_interval(repeats):
+    y = np.arange(6).repeat(repeats)
+    with pytest.raises(ValueError, match="no interval"):
+        fm.bootstrap(y, y // 2, "f1_macro", groups=y if repeats > 1 else None)

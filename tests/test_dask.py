@@ -320,3 +320,21 @@ def test_a_worker_lost_in_mid_run(client, rng, tmp_path):
     assert marker.exists()
     assert_same(report.to_dict(), fm.regression(y, p).to_dict())
     client.wait_for_workers(2)
+
+
+@pytest.mark.parametrize("derive", [lambda y: y.rolling(3, min_periods=1).mean(), lambda y: y.shift(1).ffill()])
+def test_a_column_made_from_neighbouring_rows(derive):
+    frame = pd.DataFrame({"y": np.random.default_rng(0).normal(size=60).round()})
+    lazy = dd.from_pandas(frame, 3)
+    found, expected = (fm.regression(data.y, derive(data.y), nan_policy="omit").mae for data in (lazy, frame))
+    assert found == pytest.approx(expected)
+
+
+def test_multilabel_rows_and_masks_are_told_apart_over_all_partitions():
+    y, p = np.random.default_rng(0).integers(0, 2, (2, 60, 3))
+    with pytest.raises(ValueError, match="ambiguous"):
+        fm.classification(da.from_array(y, 20), p)
+    found, expected = (fm.classification(side, p, multilabel=True).to_dict() for side in (da.from_array(y, 20), y))
+    assert_same(found, expected)
+    y[-1] = 2
+    assert_same(fm.classification(da.from_array(y, 20), p).matrix, fm.classification(y, p).matrix)

@@ -82,3 +82,25 @@ def test_reports_drop_weightless_rows_and_scikit_learns_names_check_them():
     for function in (fm.r2_score, fm.median_absolute_error, fm.f1_score, fm.roc_auc_score, fm.roc_curve, fm.log_loss):
         with pytest.raises(ValueError, match="row 0"):
             function(y, p, sample_weight=w)
+
+
+def test_average_precision_without_a_negative_row_ranks_nothing():
+    y, scores = [1, 1, 1], [0.1, 0.2, 0.3]
+    for read in (
+        lambda: fm.score(y, scores, "average_precision"),
+        lambda: fm.thresholds(y, scores).average_precision,
+        lambda: fm.score_groups(y, scores, y, "average_precision")["average_precision"],
+    ):
+        with pytest.warns(fm.UndefinedMetricWarning, match="one class"):
+            assert read() == 1
+    with pytest.raises(ValueError, match="one class"):
+        fm.score_many(y, [scores], "average_precision")
+    with pytest.warns(fm.UndefinedMetricWarning, match="resamples"):
+        assert fm.bootstrap([*y, 0], [*scores, 0.9], "average_precision").high == 0.75
+
+
+def test_wape_of_only_zeros_is_no_perfect_score():
+    with pytest.warns(fm.UndefinedMetricWarning, match="resamples"):
+        assert fm.bootstrap([0, 0, 0, 5], [0] * 4, "wape").low == 1
+    with pytest.raises(ValueError, match="every y_true is 0"):
+        fm.score_many([[0, 1], [0, 2]], [[[0, 1], [0, 2]]], "wape")

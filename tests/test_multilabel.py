@@ -130,3 +130,15 @@ def test_sparse_rows_take_memory_by_their_classes_and_not_their_number():
 def test_an_accumulator_of_masks_settles_the_doubt_of_one_that_it_takes_in():
     doubtful = fm.ClassificationAccumulator().update(ONE_HOT, ALL_WRONG)
     assert fm.ClassificationAccumulator(multilabel=False).merge(doubtful).compute().accuracy == 0.8
+
+
+def test_a_column_of_zeros_keeps_its_true_negatives():
+    y, p = [[1, 0], [0, 0], [0, 0], [0, 0]], [[1, 0], [1, 0], [1, 0], [0, 0]]
+    report = fm.classification(y, p, multilabel=True)
+    assert (report.micro.fpr, report.macro.fpr, report.macro.f1) == (2 / 7, 1 / 3, 0.5)
+
+
+def test_padding_of_weight_zero_does_not_make_one_hot_rows_a_mask():
+    y, p = (np.vstack([side, np.full(10, -100)]) for side in (ONE_HOT, ALL_WRONG))
+    with pytest.raises(ValueError, match="ambiguous"):
+        fm.classification(y, p, sample_weight=y >= 0)

@@ -56,7 +56,7 @@ def values_of(entry, frame):
 
 @pytest.mark.parametrize("entry", PUBLISHED["prediction_files"], ids=lambda entry: entry["file"])
 def test_prediction_files(entry):
-    frame = pd.read_csv(DATA / entry["file"], float_precision="round_trip")
+    frame = pd.read_csv(DATA / entry["file"])
     if "cooling" in entry["file"]:
         values = fm.score_groups(
             frame.y_true, frame.y_pred.astype("float32"), frame.fold, ["r2", "rmse", "mae", "mape"]

@@ -127,8 +127,8 @@ def bootstrap(
     defined = _defined(samples)
     stratified = needs_every_class(metric) and len(defined) < n_resamples / 2
     if stratified:
-        warn(f"Most resamples lack a class that {metric} needs, so they were drawn within the classes.")
         samples = _samples(*resampler.stratified(), n_resamples, generator)
+        warn(f"Most resamples lack a class that {metric} needs, so they were drawn within the classes.")
         defined = _defined(samples)
     if len(defined) < n_resamples:
         warn(f"{metric} is undefined in {n_resamples - len(defined)} of {n_resamples} resamples; they are left out.")

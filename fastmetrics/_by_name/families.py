@@ -27,6 +27,8 @@ from .._regression.request import parse_options as value_options
 from .._scores.probabilities import Loss, by_class, class_places, require_known, scored_classes
 from .._scores.ranking import AREAS, Ranking, rows_with
 
+_NOT_IN_SOME = "a class is in no row of y_true, or in all"
+
 
 class Outcome(NamedTuple):
     """A metric's value, and what is wrong with it if anything is."""
@@ -104,6 +106,15 @@ class Target(NamedTuple):
         areas = np.array(list(map(of_column, columns)))
         return math.nan if np.isnan(areas).any() else float(mean(areas))
 
+    def lacks_negatives(self, name: str, actual: Piece) -> bool:
+        """Whether an average precision is 1 for any scores, because every row is positive."""
+        if name != "average_precision":
+            return False
+        if actual.values.ndim == 1:
+            return self.positive is not None and bool(rows_with(actual, self.positive).all())
+        columns = slice(None) if self.positive is None else self.positive
+        return bool(actual.values[:, columns].all(axis=0).any())
+
     def loss(self, name: str) -> tuple[Loss, float]:
         """The loss and its factor: the Brier score of two columns is halved to match that of one."""
         halved = name == "brier" and self.classes is not None and len(self.classes) == 2
@@ -161,11 +172,9 @@ class ScoreMetrics(_OfClasses):
             if name in AREAS:
                 actual, scores, weights = rows.whole(self.omit_missing)
                 value = target.area(name, actual, scores.values, weights and weights.values)
-                outcomes[name] = (
-                    Outcome(value, ONE_CLASS if target.classes is None else "a class is in no row of y_true, or in all")
-                    if value != value
-                    else Outcome(value)
-                )
+                cause = ONE_CLASS if target.classes is None else _NOT_IN_SOME
+                is_undefined = value != value or target.lacks_negatives(name, actual)
+                outcomes[name] = Outcome(value, cause if is_undefined else None)
             else:
                 loss, factor = target.loss(name)
                 value = loss.of(rows, self.omit_missing) * factor

@@ -3,12 +3,14 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._classification.scores import ABSENT_CLASS, DIVIDED_BY_ZERO
 from .._errors import warn
 from .._inputs.faults import missing_rows
-from .._inputs.rows import Rows, Span
+from .._inputs.rows import Rows
 from .._regression.causes import ALL_ZERO, CONSTANT, RESCALE, ZERO_ACTUAL
+from .._scores.ranking import AREAS
 from .families import Family, Outcome, ValueMetrics
 
 _PERCENTAGES = ("mape", "mape_percent", "rmspe")
@@ -19,19 +21,24 @@ def _refusal(metric: str, cause: str) -> ValueError:
     return ValueError(f"Cannot rank by {metric}: {cause}.")
 
 
-def _any_actual(rows: Rows, span: Span, compare: Any) -> bool:
-    """Whether the comparison with 0 holds for the actual of any row that has weight."""
-    y, _, w = rows.read(span)[:3]
-    return bool((compare(y.values, 0).T & (w is None or w.values > 0)).any())
+def _any_actual(rows: Rows, compare: np.ufunc) -> NDArray[np.bool_]:
+    """For each output, whether the comparison with 0 holds for the actual of any row that has weight."""
+    found = np.zeros(rows.width, bool)
+    for span in rows.spans(1.0):
+        y, _, w = rows.read(span)[:3]
+        found |= (compare(y.values, 0).T & (w is None or w.values > 0)).any(axis=-1)
+        if found.all():
+            break
+    return found
 
 
 def check_actuals(family: Family, rows: Rows) -> None:
     """Refuse zero actuals that leave a metric undefined, even for a model that happens to predict them exactly."""
-    if "wape" in family.names and rows.n and not any(_any_actual(rows, span, np.not_equal) for span in rows.spans(1.0)):
+    if "wape" in family.names and rows.n and not _any_actual(rows, np.not_equal).all():
         raise _refusal("wape", ALL_ZERO)
     percentage = next((name for name in family.names if name in _PERCENTAGES), None)
     counts_zeros = isinstance(family, ValueMetrics) and not family.skips_zero_actuals
-    if percentage and counts_zeros and any(_any_actual(rows, span, np.equal) for span in rows.spans(1.0)):
+    if percentage and counts_zeros and _any_actual(rows, np.equal).any():
         raise _refusal(percentage, ZERO_ACTUAL)
 
 
@@ -55,7 +62,7 @@ def rankable(metric: str, outcome: Outcome) -> Any:
     if cause is not None and cause.startswith(CONSTANT):
         raise _refusal(metric, "y_true is constant, so there is no variance to explain")
     overflowed = cause is not None and cause.startswith(RESCALE)  # an infinite error rightly loses
-    if np.isnan(value).any() or (np.isinf(value).any() and not overflowed):
+    if np.isnan(value).any() or (np.isinf(value).any() and not overflowed) or (cause and metric in AREAS):
         raise _refusal(metric, cause or f"it is 0/0, or {ABSENT_CLASS}")
     if cause:
         warn(f"{metric} is undefined: {cause}.")

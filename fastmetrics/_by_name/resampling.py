@@ -107,7 +107,10 @@ def _of_labels(family: LabelMetrics, metric: str, rows: Rows) -> Statistic:
 
 def _of_values(request: Request, rows: Rows, factor: float = 1.0) -> Statistic:
     y, p, w = rows.read((0, rows.n))
-    empty, plan = Sums.empty(rows.width, request.plan), request.plan | UNFORCED  # a constant resample has no r2
+    empty, plan = (
+        Sums.empty(rows.width, request.plan),
+        request.plan | UNFORCED,
+    )  # no value by convention, as for a constant y
     counts_repeats = request.metrics[0] in ("r2", "adjusted_r2", "explained_variance")
 
     def statistic(drawn: NDArray[Any]) -> Any:
@@ -129,7 +132,9 @@ def _of_scores(family: ScoreMetrics, metric: str, rows: Rows) -> Statistic:
 
     def statistic(drawn: NDArray[Any]) -> float:
         chosen = np.repeat(np.arange(len(drawn)), drawn)
-        return target.area(metric, y.where(chosen), p.values[chosen], w and w.values[chosen])
+        actual = y.where(chosen)
+        area = target.area(metric, actual, p.values[chosen], w and w.values[chosen])
+        return np.nan if target.lacks_negatives(metric, actual) else area
 
     return statistic
 
@@ -176,6 +181,12 @@ class Resampler:
         rarity = np.argsort(np.argsort(np.bincount(classes), kind="stable"))
         strata = np.full(self._units, len(rarity))
         np.minimum.at(strata, rows if self._groups is None else self._groups[rows], rarity[classes])
+        if np.count_nonzero(np.bincount(strata) == 1) > self._units / 2:  # they would be in every resample
+            unit = "row" if self._groups is None else "group"
+            raise ValueError(
+                f"{self._metric} has no interval here: most resamples lack a class, and most classes have a single "
+                f"{unit}, so none can be drawn within them. Use a pooled metric such as accuracy or f1_micro."
+            )
         return self._by_units(_within(strata))
 
     def _statistic(self, rows: Rows) -> Statistic:

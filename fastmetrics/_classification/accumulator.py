@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Self
 
-from .._accumulator import Accumulator
+from .._accumulator import Accumulator, Undo
 from .._inputs.chunks import ChunkHeadings, matched_chunk
 from .counter import Counter, count_labels
 from .multilabel import renumbered
@@ -45,19 +45,15 @@ class ClassificationAccumulator(Accumulator[Counter]):
         return ClassificationReport(self._snapshot()[0], self._parsed)
 
     def _add(self, y_true: Any, y_pred: Any, sample_weight: Any, first_row: int) -> Self:
-        def added(counter: Counter, headings: ChunkHeadings) -> tuple[Counter, ChunkHeadings]:
+        def added(counter: Counter, headings: ChunkHeadings, undo: Undo) -> tuple[Counter, ChunkHeadings]:
             actual, predicted = y_true, y_pred
             if self._parsed.multilabel:
                 actual, predicted, headings = matched_chunk(headings, y_true, y_pred)
-            return count_labels(counter.draft(), actual, predicted, sample_weight, first_row), headings
+            counter = count_labels(counter.draft(undo), actual, predicted, sample_weight, first_row)
+            counter.undo = None  # the steps hold the chunk's arrays
+            return counter, headings
 
         return self._change(added)
-
-    def _settle(self, state: Counter, failed: bool) -> None:
-        if state.dense is not None:
-            if failed:
-                state.dense.undo()
-            state.dense.last_added = None
 
     def _empty(self) -> Counter:
         return Counter(self._parsed.counting(with_matrix=True))

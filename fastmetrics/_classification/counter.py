@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._accumulator import Undo
 from .._inputs.column import Column, Piece
 from .._inputs.faults import INDICATORS, LABELS, WEIGHTS
 from .._inputs.labels import NUMBER_KIND, coded, find, kind_of, label_kind, mixed_kinds, positions, recoded, unify
@@ -45,7 +46,7 @@ class Counting(NamedTuple):
 class Counter:
     """Methods that add rows may change it in place, or return another. To be able to go back, add to a `draft`."""
 
-    __slots__ = ("counting", "dense", "expected_rows", "form", "kind", "margins", "pairs", "wants_pairs")
+    __slots__ = ("counting", "dense", "expected_rows", "form", "kind", "margins", "pairs", "undo", "wants_pairs")
 
     def __init__(self, counting: Counting) -> None:
         self.counting = counting
@@ -53,15 +54,16 @@ class Counter:
         self.kind = None if counting.ignore_label is None else label_kind(counting.ignore_label)
         self.expected_rows = 0
         self.form = NO_ROWS
+        self.undo: Undo | None = None
         self.dense: Dense | None = None
         self.pairs: list[Sparse] = []
         self.margins: list[Sparse] = []
 
-    def draft(self) -> Counter:
-        """A twin that shares the dense table. One update of it adds to that table at most once, which can be undone."""
+    def draft(self, undo: Undo | None = None) -> Counter:
+        """A twin that shares the dense table. An update adds to that at most once, and notes the way back in `undo`."""
         twin = object.__new__(Counter)
         twin.counting, twin.form, twin.kind = self.counting, self.form, self.kind
-        twin.wants_pairs, twin.expected_rows = self.wants_pairs, self.expected_rows
+        twin.wants_pairs, twin.expected_rows, twin.undo = self.wants_pairs, self.expected_rows, undo
         twin.dense, twin.pairs, twin.margins = self.dense, self.pairs, self.margins
         return twin
 
@@ -171,7 +173,7 @@ class Counter:
         old, ignore, bools = self.dense, self.counting.ignore_label, y.dtype.kind == "b" == p.dtype.kind
         if old is not None and (old.coded or bools != (old.labels is _BOOLS)):
             old = None
-        if old is not None and old.add(y, p, w):
+        if old is not None and old.add(y, p, w, self.undo):
             return True
         if ignore is not None and abs(ignore) > 2**62:
             return False
@@ -202,7 +204,8 @@ class Counter:
         if old is not None and not np.array_equal(labels, old.labels):
             labels, places = unify([*names, old.labels])
         a, b = (recoded(piece.values, place) for piece, place in zip((coded_y, coded_p), places, strict=False))
-        if old is not None and (len(labels), labels.dtype) == (old.grid.size, old.labels.dtype) and old.add(a, b, w):
+        fits = old is not None and (len(labels), labels.dtype) == (old.grid.size, old.labels.dtype)
+        if old is not None and fits and old.add(a, b, w, self.undo):
             return
         ignored = None if self.counting.ignore_label is None else find(labels, self.counting.ignore_label)
         window = window and next_window(window, self.dense, len(labels))

@@ -1,10 +1,12 @@
 """The dense table that the counting kernel fills in place."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._accumulator import Undo
 from .._kernels.classification import entries
 from .._kernels.classification.cells import ACTUALS, COPIES, MARGIN_CELLS, MARGINS, NOTHING, PAIRS, Grid
 from .._kernels.exact.limbs import CARRY_AFTER_ROWS
@@ -48,25 +50,23 @@ class Dense:
         self.data = np.zeros((copies, self.grid.cells * (1 + end - first)), np.int32 if window is None else np.int64)
         self.labels, self.coded, self.window = labels, low is None, window
         self._rows = np.zeros(1, np.int64)  # the kernel changes it with the cells, so Ctrl-C cannot come between
-        self.last_added: tuple[NDArray[Any], NDArray[Any], NDArray[Any] | None, int] | None = None
 
     @property
     def rows(self) -> int:
         return int(self._rows.item())
 
-    def add(self, y: NDArray[Any], p: NDArray[Any], w: NDArray[Any] | None) -> bool:
+    def add(self, y: NDArray[Any], p: NDArray[Any], w: NDArray[Any] | None, undo: Undo | None = None) -> bool:
         """Add all the rows, or, if they do not suit this table, none."""
         rows = self._rows.item()
         if (w is None) != (self.window is None) or rows > CARRY_AFTER_ROWS:
             return False
-        self.last_added = y, p, w, rows
+        if undo is not None:
+            undo[:] = [partial(self._take_back, y, p, w, rows)]  # any earlier try has added nothing
         return entries.count.call(y, p, w, self.grid, self.data, self._rows, 1)
 
-    def undo(self) -> None:
-        """Take the rows of `last_added` out again, if they went in."""
-        if self.last_added is not None and self.last_added[3] != self.rows:
-            entries.count.call(*self.last_added[:3], self.grid, self.data, self._rows, -1)
-        self.last_added = None
+    def _take_back(self, y: NDArray[Any], p: NDArray[Any], w: NDArray[Any] | None, rows_before: int) -> None:
+        if self.rows != rows_before:
+            entries.count.call(y, p, w, self.grid, self.data, self._rows, -1)
 
     def absorb(self, other: "Dense") -> bool:
         """Add a table of the same form in place, or say that it is not."""
@@ -79,7 +79,7 @@ class Dense:
 
     def __copy__(self) -> "Dense":
         twin = object.__new__(Dense)
-        vars(twin).update(vars(self), data=self.data.copy(), _rows=self._rows.copy(), last_added=None)
+        vars(twin).update(vars(self), data=self.data.copy(), _rows=self._rows.copy())
         return twin
 
     def amounts(self) -> Amounts:

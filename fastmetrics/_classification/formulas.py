@@ -50,9 +50,13 @@ def divide(top: Any, bottom: Any, fill: float) -> Score:
     return Score(np.where(zero, fill, top / (bottom + zero)).astype(np.float64, copy=False), zero)
 
 
+def has_true_negatives(ratio: Ratio) -> bool:
+    return ratio[0] in (ratios.SPECIFICITY, ratios.NPV, ratios.FPR)
+
+
 def ratio_of(count: Callable[[str], Any], ratio: Ratio, fill: float) -> Score:
     """A ratio of one class's rounded counts, which `count` gives by name."""
-    tn = count("tn") if ratio[0] in (ratios.SPECIFICITY, ratios.NPV, ratios.FPR) else None
+    tn = count("tn") if has_true_negatives(ratio) else None
     top, bottom = ratios.ratio_terms(*ratio, count("tp"), count("fp"), count("fn"), tn)
     return divide(top, bottom, fill)
 

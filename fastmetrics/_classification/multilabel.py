@@ -44,19 +44,21 @@ class Form(NamedTuple):
 NO_ROWS, SINGLE_LABELS = Form(), Form(anything_else=True)
 
 
-def _holds_only_zero_and_one(piece: Piece) -> bool:
+def _holds_only_zero_and_one(piece: Piece, weights: Piece | None) -> bool:
     values = piece.decoded()
     if values.dtype.kind not in "biuf":
         return False
     fine = (values == 0) | (values == 1) | (values != values)
-    return bool((fine if piece.missing is None else fine | piece.missing).all())
+    if piece.missing is not None:
+        fine |= piece.missing
+    return bool((fine if weights is None else fine | (weights.values == 0)).all())
 
 
 def _is_zero_one_table(actual: Column, rows: Rows) -> bool:
     if len(actual.shape) != 2 or actual.shape[1] < 2:
         return False
-    pieces = (piece for span in rows.spans(1.0, most_rows=2**16) for piece in rows.read(span)[:2])
-    return all(map(_holds_only_zero_and_one, pieces))
+    pieces = map(rows.read, rows.spans(1.0, most_rows=2**16))
+    return all(_holds_only_zero_and_one(y, w) and _holds_only_zero_and_one(p, w) for y, p, w in pieces)
 
 
 def read_labels(

@@ -13,7 +13,7 @@ from .._kernels.classification.cells import FN, FP, TP
 from .amounts import Amounts
 from .counter import Counter
 from .counts import Counts, require_light
-from .formulas import AVERAGES, COUNTS, OVERALL, RATIOS, Ratio, Score, mean, ratio_of
+from .formulas import AVERAGES, COUNTS, OVERALL, RATIOS, Ratio, Score, has_true_negatives, mean, ratio_of
 from .options import Options, check_pos_label, is_zero_one, positive_label, preview
 
 AVERAGED = tuple(f"{ratio}_{average}" for average in AVERAGES for ratio in RATIOS)
@@ -127,9 +127,13 @@ class Scores:
             )
         return self.of_label(positive_label(self.options.pos_label, self.labels, alternative))
 
+    def _counts_absent_classes(self, ratio: Ratio) -> bool:
+        """A multilabel column of only 0 is still a class, whose rows are all true negatives."""
+        return self._absent_classes_count or bool(self.options.multilabel and has_true_negatives(ratio))
+
     def ratio(self, counts: Counts, ratio: Ratio) -> Score:
         score = ratio_of(counts.count, ratio, self.options.fill)
-        occurs = self._absent_classes_count or counts.occurs()
+        occurs = self._counts_absent_classes(ratio) or counts.occurs()
         if occurs.all() if isinstance(occurs, np.ndarray) else occurs:
             return score
         return Score(np.where(occurs, score.value, np.nan)[()], score.filled & occurs)
@@ -137,7 +141,7 @@ class Scores:
     def average(self, ratio: Ratio, average: str) -> Score:
         counts = self.shown
         if average == "micro":
-            classes = counts.classes if self._absent_classes_count else counts.occurs().sum(axis=0)
+            classes = counts.classes if self._counts_absent_classes(ratio) else counts.occurs().sum(axis=0)
             return self.ratio(counts.pooled(classes), ratio)
         value, filled = self.ratio(counts, ratio)
         return Score(

@@ -15,10 +15,11 @@ def come_from_one_frame(arguments: Arguments) -> bool:
 
 def _source_frame(expression: Any) -> Any:
     """Go back through the steps that make each partition from the same partition of their input."""
-    from dask.dataframe.dask_expr._cumulative import CumulativeAggregations
-    from dask.dataframe.dask_expr._expr import DropnaFrame, DropnaSeries, Elemwise, Filter, MapPartitions
+    from dask.dataframe.dask_expr import _cumulative, _expr, _rolling
 
-    while isinstance(expression, (Elemwise, MapPartitions, Filter, DropnaFrame, DropnaSeries, CumulativeAggregations)):
+    by_row = (_expr.Elemwise, _expr.MapPartitions, _expr.Filter, _expr.DropnaFrame, _expr.DropnaSeries)
+    with_neighbours = (_expr.FillnaCheck, _cumulative.CumulativeAggregations, _rolling.RollingReduction)
+    while isinstance(expression, by_row + with_neighbours):
         inputs = [
             step for step in expression.dependencies() if step.ndim > 0 and step.npartitions == expression.npartitions
         ]

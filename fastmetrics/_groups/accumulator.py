@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
-from .._accumulator import Accumulator
+from .._accumulator import Accumulator, Undo
 from .._by_name.families import families_for, options_for
 from .._classification.multilabel import NO_ROWS, SINGLE_LABELS, Form, read_labels
 from .._inputs.arguments import as_columns, with_groups
@@ -64,7 +64,7 @@ class GroupedAccumulator(Accumulator[State]):
         keys = as_column(groups, "groups")
         y_true, y_pred, sample_weight = as_columns(y_true, y_pred, sample_weight)
 
-        def added(state: State, headings: ChunkHeadings) -> tuple[State, ChunkHeadings]:
+        def added(state: State, headings: ChunkHeadings, _: Undo) -> tuple[State, ChunkHeadings]:
             actual, predicted = y_true, y_pred
             if self._families.keys() != {LABEL} or self._options["multilabel"]:  # a mask's columns stand for nothing
                 actual, predicted, headings = matched_chunk(headings, y_true, y_pred)

@@ -83,11 +83,11 @@ def areas_by_group(family: ScoreMetrics, rows: Rows, display: KeyDisplay) -> Tab
     members = np.split(np.argsort(codes, kind="stable"), np.cumsum(counts[counts > 0])[:-1])
     table = keyed_table(keys[counts > 0], counts[counts > 0], display)
     for name in family.names:
-        table[name] = np.array(
-            [
-                target.area(name, actual.where(part), scores.values[part], weights and weights.values[part])
-                for part in members
-            ]
-        )
-        warn_if_undefined(table, name, ONE_CLASS)
+        areas, all_positive = np.empty(len(members)), np.zeros((len(members), 1), bool)
+        for group, part in enumerate(members):
+            own = actual.where(part)
+            areas[group] = target.area(name, own, scores.values[part], weights and weights.values[part])
+            all_positive[group] = target.lacks_negatives(name, own)
+        table[name] = areas
+        warn_if_undefined(table, name, ONE_CLASS, all_positive)
     return table

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, Self
 
-from .._accumulator import Accumulator
+from .._accumulator import Accumulator, Undo
 from .._inputs.chunks import ChunkHeadings, matched_chunk
 from .report import RegressionReport
 from .request import parse_options, require_outputs, rows_in
@@ -49,7 +49,7 @@ class RegressionAccumulator(Accumulator[Sums | None]):
         return RegressionReport(self._request, *self._held)
 
     def _add(self, y_true: Any, y_pred: Any, sample_weight: Any, first_row: int) -> Self:
-        def added(sums: Sums | None, headings: ChunkHeadings) -> tuple[Sums | None, ChunkHeadings]:
+        def added(sums: Sums | None, headings: ChunkHeadings, _: Undo) -> tuple[Sums | None, ChunkHeadings]:
             actual, predicted, headings = matched_chunk(headings, y_true, y_pred)
             return self._request.add_arguments(sums, actual, predicted, sample_weight, first_row), headings
 

@@ -70,7 +70,7 @@ class ThresholdReport(ByName, Tabular):
     def __getitem__(self, name: str) -> Any:
         if name in AREAS:
             area = getattr(self._ranking, name)()
-            if area != area:
+            if not self._ranking.has_both_classes:
                 warn(f"{name} is undefined: {ONE_CLASS}.")
             return area
         if name not in _CURVES:

@@ -115,6 +115,16 @@ _LIGHTGBM_OUTPUTS = {
 }
 
 
+def _lightgbm_predictions(booster: Any, data_set: int) -> NDArray[Any]:
+    """Predict anew, since a wrapper may have changed the buffer that LightGBM lent it. That change is kept."""
+    buffer = booster._Booster__inner_predict(data_idx=data_set)
+    as_left = buffer.copy()
+    booster._Booster__is_predicted_cur_iter[data_set] = False
+    predictions = booster._Booster__inner_predict(data_idx=data_set).copy()
+    buffer[...] = as_left
+    return predictions
+
+
 def ask_lightgbm(given: Evaluation, wants_values: bool) -> Evaluation:
     """Add what the calling LightGBM booster knows, if there is one."""
     caller = _find_caller("lightgbm", "__inner_eval")
@@ -122,7 +132,7 @@ def ask_lightgbm(given: Evaluation, wants_values: bool) -> Evaluation:
         return given
     booster, estimator = caller.evaluating["self"], caller.estimator()
     given = replace(given, logged_names=tuple(result[1] for result in caller.evaluating["ret"]))
-    if _was_altered(given, caller, lambda: booster._Booster__inner_predict(data_idx=caller.evaluating["data_idx"])):
+    if _was_altered(given, caller, lambda: _lightgbm_predictions(booster, caller.evaluating["data_idx"])):
         return given
 
     objectives = (booster.params[key] for key in _LIGHTGBM_OBJECTIVE_KEYS if booster.params.get(key))

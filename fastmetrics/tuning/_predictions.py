@@ -52,8 +52,10 @@ def classes_of(given: Evaluation, ignore_label: object = None) -> NDArray[Any]:
 
 
 def _two_classes(given: Evaluation, ignore_label: object) -> NDArray[Any]:
-    found = _distinct(given.actual, ignore_label) if given.classes is None else given.classes.tolist()
-    if given.training_labels is not None:  # a validation set may lack a class
+    counted = given.actual if given.weights is None else given.actual[given.weights != 0]
+    found = _distinct(counted, ignore_label) if given.classes is None else given.classes.tolist()
+    # A validation set may lack a class. Soft or continuous training labels name none.
+    if given.training_labels is not None and not (given.training_labels % 1).any():
         found = sorted({*found, *_distinct(given.training_labels, ignore_label)})
     if found in ([0], [1], [-1]):
         found = [-1, 1] if found == [-1] else [0, 1]
@@ -83,7 +85,7 @@ def actual_values(given: Evaluation, metric: str) -> NDArray[Any]:
     if given.classes is not None:
         return np.searchsorted(given.classes, given.actual)
     if given.positive_above_zero:
-        return (given.actual > 0).astype(np.float64)
+        return (given.actual == _two_classes(given, None)[1]).astype(np.float64)
     return given.actual
 
 

@@ -174,7 +174,7 @@ def evaluate(metric: int, row: IntPointer, totals: FloatPointer, plan: int, n: i
         return 1 - (1 - explained) * (n - 1) / (n - n_features - 1) if n - 1 > n_features else np.nan
     if top_spoiled:
         return np.nan
-    if (shape == QUOTIENT) & (top == 0):
+    if (shape == QUOTIENT) & (top == 0) & (plan & UNFORCED == 0):
         return 0.0
     mean = top / bottom
     return math.sqrt(mean) if shape == ROOT_MEAN else (100 * mean if shape == PERCENT else mean)
