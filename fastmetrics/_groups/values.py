@@ -68,6 +68,8 @@ class GroupSums(NamedTuple):
 
     def _covering(self, keys: NDArray[Any]) -> tuple[GroupSums, NDArray[np.intp]]:
         """This state with rows for the keys too, and their places in it."""
+        if keys.dtype == self.keys.dtype and np.array_equal(keys, self.keys):
+            return self, np.arange(len(keys))
         union, (own, places) = unify([self.keys, keys], KEYS)
         if len(union) == len(own):
             return self._replace(keys=union), places

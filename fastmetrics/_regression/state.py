@@ -75,7 +75,7 @@ class Sums(NamedTuple):
     ) -> "Sums | None":
         """These sums plus the rows, or None if a row is bad."""
         source = self._carried() if self.uncarried_rows > CARRY_AFTER_ROWS else self
-        if len(p) > 4 * _PROBE_ROWS and source.layout.width == HEADER:
+        if source.layout.width == HEADER and len(p) > 4 * _PROBE_ROWS:
             # Learn the windows from a sample, rather than by going over all the rows twice.
             ys, ps, ws, some_keys = (None if a is None else a[:: len(p) // _PROBE_ROWS] for a in (y, p, w, keys))
             spare = int(len(self.table) < _PROBE_ROWS)  # a small table can afford more margin
