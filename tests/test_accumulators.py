@@ -126,10 +126,12 @@ def test_pickles_are_plain_and_versioned(name):
 
 
 @kinds
-def test_format_1_still_opens(name):
-    """The files hold `filled(name, 0, 50)` as format 1 stores it. Never write them again."""
-    stored = pickle.loads((ROOT / "tests" / "stored" / f"{name}-format-1.pickle").read_bytes())
-    found, expected = result(stored.update(*chunk(name, 50, 60))), result(filled(name, 0, 60))
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_format_opens_and_merges_with_a_new_accumulator(name, version):
+    """The files hold `filled(name, 0, 50)` as each format stores it. Never write them again."""
+    stored = pickle.loads((ROOT / "tests" / "stored" / f"{name}-format-{version}.pickle").read_bytes())
+    total = filled(name, 55, 60) + stored.update(*chunk(name, 50, 55))
+    found, expected = result(total), result(filled(name, 0, 60))
     assert len(found) >= 6
     assert_same(found, {metric: expected[metric] for metric in found})  # later releases may have more metrics
 

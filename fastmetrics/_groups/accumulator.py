@@ -100,13 +100,12 @@ class GroupedAccumulator(Accumulator[State]):
 
     def _combined(self, ours: State, theirs: State) -> State:
         form = ours.form.plus(theirs.form)
-        parts = {
-            kind: ours.parts[kind].plus(part) if kind in ours.parts else part for kind, part in theirs.parts.items()
-        }
-        display = (
-            ours.display.plus(theirs.display) if ours.display and theirs.display else ours.display or theirs.display
-        )
-        return State(ours.parts | parts, display, form)
+        parts = ours.parts | theirs.parts
+        for kind in ours.parts.keys() & theirs.parts.keys():
+            parts[kind] = ours.parts[kind].plus(theirs.parts[kind])
+        if ours.display and theirs.display:
+            return State(parts, ours.display.plus(theirs.display), form)
+        return State(parts, ours.display or theirs.display, form)
 
     def _reordered(self, state: State, order: list[int], headings: ChunkHeadings) -> State:
         classes = state.parts[SCORE].classes if SCORE in state.parts else None
