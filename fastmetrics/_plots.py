@@ -131,6 +131,6 @@ def plot_predictions(y_true: Any, y_pred: Any, *, ax: Any = None) -> Any:
         grid = np.ma.masked_equal(density.reshape(_BINS, _BINS), 0)
         image = ax.imshow(grid, origin="lower", extent=(low, high, low, high), norm="log", interpolation="nearest")
         ax.figure.colorbar(image, ax=ax, label="rows")
-    ax.axline((low, low), (high, high), color="grey", linewidth=1, linestyle="--")
+    ax.plot([low, high], [low, high], color="grey", linewidth=1, linestyle="--")
     ax.set(xlabel="predicted", ylabel="actual", xlim=(low, high), ylim=(low, high), aspect="equal")
     return ax
