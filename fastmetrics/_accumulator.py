@@ -53,7 +53,7 @@ class Accumulator(abc.ABC, Generic[State]):
 
     def _change(self, changed: Callable[[State, ChunkHeadings, Undo], tuple[State, ChunkHeadings]]) -> Self:
         """If this raises, on Ctrl-C too, the accumulator is as it was."""
-        with _forks.turnstile:
+        with _forks.turnstile:  # let a fork that is waiting go first
             pass
         undo: Undo = []
         after = None

@@ -115,9 +115,9 @@ def bootstrap(
         sides.append(other.with_predicted(matched(rows.predicted, other.predicted._replace(name="baseline"))))
         check_predictions(family, sides[1])
         joint = joint.with_column(sides[1].predicted, rows.roles[1])
-    y, p, w, *rest = (joint if groups is None else with_groups(joint, groups, y_true, y_pred)).whole(
-        family.omit_missing
-    )
+    if groups is not None:
+        joint = with_groups(joint, groups, y_true, y_pred)
+    y, p, w, *rest = joint.whole(family.omit_missing)  # the rest are the baseline and the groups, where given
     models = [side.of_pieces([y, predicted, w]) for side, predicted in zip(sides, [p, *rest], strict=False)]
     ours, *theirs = (rankable(metric, family.evaluate(model)[metric]) for model in models)
     estimate = ours - theirs[0] if theirs else ours

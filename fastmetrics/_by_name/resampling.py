@@ -20,6 +20,7 @@ from .._inputs.labels import kept_rows, shared_codes, sorted_codes
 from .._inputs.rows import Rows
 from .._kernels.draws import MOST_UNITS, draw
 from .._kernels.regression.sums import UNFORCED
+from .._regression.causes import OF_VARIANCE
 from .._regression.request import Request
 from .._regression.state import Sums
 from .._scores.ranking import AREAS
@@ -101,17 +102,15 @@ def _of_labels(family: LabelMetrics, metric: str, rows: Rows) -> Statistic:
         pairs = Sparse((labels, labels), places, sum_by_key(cells, _weights(drawn, w)[rows_of_cells], len(distinct)))
         return Scores(Tally.of_margins(*pairs.margin_amounts(), family.options.multilabel), family.options)
 
-    classes = _actual_classes(scores_of(np.ones(rows.n)))
+    classes = _actual_classes(scores_of(np.ones(rows.n))) if needs_every_class(metric) else 0
     return lambda drawn: _label_value(scores_of(drawn), metric, classes)
 
 
 def _of_values(request: Request, rows: Rows, factor: float = 1.0) -> Statistic:
     y, p, w = rows.read((0, rows.n))
-    empty, plan = (
-        Sums.empty(rows.width, request.plan),
-        request.plan | UNFORCED,
-    )  # no value by convention, as for a constant y
-    counts_repeats = request.metrics[0] in ("r2", "adjusted_r2", "explained_variance")
+    empty = Sums.empty(rows.width, request.plan)
+    plan = request.plan | UNFORCED  # a resample gets no value by convention, as a constant y would
+    counts_repeats = request.metrics[0] in OF_VARIANCE
 
     def statistic(drawn: NDArray[Any]) -> Any:
         sums = empty.filled(y.values, p.values, _weights(drawn, w), request.plan, request.parameter)
@@ -177,8 +176,11 @@ class Resampler:
     def stratified(self) -> tuple[Batch, int]:
         """A row, or a group of rows, belongs to the rarest actual class that it holds."""
         y = self._models[0].actual.read(0, self._n)
-        rows, classes = y.values.nonzero() if y.values.ndim > 1 else (np.arange(self._n), sorted_codes(y, "y_true")[1])
-        rarity = np.argsort(np.argsort(np.bincount(classes), kind="stable"))
+        if y.values.ndim > 1:  # a multilabel row holds several classes, or none
+            rows, classes = y.values.nonzero()
+        else:
+            rows, classes = np.arange(self._n), sorted_codes(y, "y_true")[1]
+        rarity = np.argsort(np.argsort(np.bincount(classes), kind="stable"))  # 0 for the rarest class
         strata = np.full(self._units, len(rarity))
         np.minimum.at(strata, rows if self._groups is None else self._groups[rows], rarity[classes])
         if np.count_nonzero(np.bincount(strata) == 1) > self._units / 2:  # they would be in every resample

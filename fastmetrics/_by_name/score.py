@@ -83,9 +83,7 @@ def score(y_true: Any, y_pred: Any, metric: str, *, sample_weight: Any = None, *
 
 def _batched(family: ValueMetrics, rows: Rows, matrix: NDArray[Any]) -> NDArray[np.float64]:
     """Score the rows of a matrix as if they were outputs. NaN leaves a candidate to the general path."""
-    pieces = [rows.read(span) for span in rows.spans(0.1)]
-    y = np.concatenate([actual.values for actual, _, _ in pieces])
-    w = rows.columns[2] and np.concatenate([weights.values for _, _, weights in pieces])
+    y, _, w = rows.unchecked()
     request = family.request._replace(plan=family.request.plan | UNFORCED)
 
     def evaluate(first: int) -> NDArray[np.float64]:

@@ -59,7 +59,7 @@ class ClassificationAccumulator(Accumulator[Counter]):
         return Counter(self._parsed.counting(with_matrix=True))
 
     def _combined(self, ours: Counter, theirs: Counter) -> Counter:
-        theirs.counting = ours.counting
+        theirs.counting = ours.counting  # theirs becomes the sum, and `multilabel` may be unset on one side
         return theirs.absorb(ours)
 
     def _reordered(self, state: Counter, order: list[int], headings: ChunkHeadings) -> Counter:

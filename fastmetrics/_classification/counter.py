@@ -15,7 +15,7 @@ from .._inputs.labels import NUMBER_KIND, coded, find, kind_of, label_kind, mixe
 from .._inputs.rows import Rows, Span
 from .._inputs.text import encode
 from .._kernels.classification import entries
-from .._kernels.classification.cells import FP, MARGINS, NOTHING, PAIRS
+from .._kernels.classification.cells import MARGINS, NOTHING, PAIRS
 from .._kernels.lowlevel.blocks import NOT_AN_INTEGER
 from .._kernels.plain import plain_rows
 from .._limbs import window_for
@@ -75,9 +75,7 @@ class Counter:
     @property
     def rows(self) -> int:
         """At least as many as were counted."""
-        closed = sum(int(part.amounts.rows.sum()) for part in self.pairs)
-        closed += sum(int(part.amounts.rows[:, :FP].sum()) for part in self.margins)
-        return closed + (self.dense.rows if self.dense else 0)
+        return sum(part.rows for part in self.pairs + self.margins) + (self.dense.rows if self.dense else 0)
 
     def add_plain(self, y_true: Any, y_pred: Any, sample_weight: Any) -> bool:
         """Add small arrays of integers without reading them as containers. False for anything else."""

@@ -30,7 +30,7 @@ RATIOS = {
 }
 COUNTS = ("tp", "fp", "fn", "tn", "support")
 AVERAGES = ("macro", "micro", "weighted")
-_FEW_CLASSES = 256
+_MOST_LISTED = 256  # up to here Python sums a list sooner than NumPy looks for NaN
 Ratio = tuple[int, float]
 
 
@@ -72,7 +72,7 @@ def fsum(values: NDArray[Any]) -> Any:
 
 def mean(values: NDArray[Any], weights: NDArray[Any] | None = None) -> Any:
     """The mean over the classes whose values are not NaN; a plain one if their weights are all 0."""
-    if weights is None and values.ndim == 1 and 0 < len(values) < _FEW_CLASSES:
+    if weights is None and values.ndim == 1 and 0 < len(values) < _MOST_LISTED:
         total = math.fsum(values.tolist())  # NaN if any value is
         if total == total:
             return total / len(values)

@@ -39,13 +39,9 @@ class Options(NamedTuple):
 
     def counting(self, with_matrix: bool) -> Counting:
         pairs = PAIRS_IF_FEW if self.labels is None else ALL_PAIRS
-        return Counting(
-            pairs if with_matrix and not self.multilabel else NO_PAIRS,
-            self.ignore_label,
-            self.omit_missing,
-            False,
-            self.multilabel,
-        )
+        if not with_matrix or self.multilabel:
+            pairs = NO_PAIRS
+        return Counting(pairs, self.ignore_label, self.omit_missing, multilabel=self.multilabel)
 
 
 def read_label_list(labels: Any, repeats: bool = False) -> NDArray[Any]:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._inputs.labels import export_labels, restore_labels, unify
+from .._kernels.classification.cells import FP
 from .amounts import Amounts, concatenate
 
 
@@ -24,6 +25,12 @@ class Sparse(NamedTuple):
     @property
     def size(self) -> int:
         return len(self.amounts.table)
+
+    @property
+    def rows(self) -> int:
+        """The rows counted. In margins, each is a false negative or a true positive of its actual label."""
+        rows = self.amounts.rows
+        return int(rows.sum() if rows.ndim == 1 else rows[:, :FP].sum())
 
     def margin_amounts(self) -> tuple[NDArray[Any], Amounts]:
         """From pairs, the labels on either axis and each one's fn, tp and fp."""

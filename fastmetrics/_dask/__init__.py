@@ -1,11 +1,14 @@
 """Fill an accumulator from Dask collections, if their rows are known to pair."""
 
-import sys
+from __future__ import annotations
 
-from . import by_partition, by_position
+import sys
+from typing import TYPE_CHECKING
+
 from .arguments import Arguments, is_lazy
-from .row_order import unknown_orders
-from .subtotals import Filled
+
+if TYPE_CHECKING:
+    from .subtotals import Filled
 
 __all__ = ["accumulate", "holds_any"]
 
@@ -16,6 +19,9 @@ def holds_any(*sources: object) -> bool:
 
 def accumulate(empty: Filled, y_true: object, y_pred: object, sample_weight: object) -> Filled:
     """An accumulator like `empty` that holds all the rows, computed on the active scheduler."""
+    from . import by_partition, by_position  # on use, so that only Dask's users pay for them at start-up
+    from .row_order import unknown_orders
+
     arguments: Arguments = {"y_true": y_true, "y_pred": y_pred}
     if sample_weight is not None:
         arguments["sample_weight"] = sample_weight

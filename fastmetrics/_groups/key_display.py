@@ -16,6 +16,8 @@ from .._inputs.orders import merged_order
 def _zone_of(keys: Column) -> datetime.tzinfo | None:
     if keys.array is None or keys.array.dtype != np.object_:
         return keys.key_type.zone
+    if keys.array.size and isinstance(keys.array.flat[0], str):  # keys are of one kind, so there is no need to look on
+        return None
     items = keys.array.ravel().tolist()
     if not any(issubclass(kind, datetime.datetime) for kind in set(map(type, items))):
         return None

@@ -19,7 +19,6 @@ from .._inputs.column import Piece, from_array
 from .._inputs.faults import LABELS, WEIGHTS
 from .._inputs.labels import kept_rows, shared_codes, unify
 from .._inputs.rows import Rows, Span, no_rows
-from .._kernels.classification.cells import FP
 from .._threads import fold
 from .key_display import KeyDisplay
 from .keys import KEYS, TASK_ROWS, Table, group_codes, keyed_table, warn_if_undefined
@@ -53,7 +52,7 @@ class GroupMargins(NamedTuple):
 
     @property
     def rows(self) -> int:
-        return sum(int(part.amounts.rows[:, :FP].sum()) for part in self.parts)
+        return sum(part.rows for part in self.parts)
 
     def reordered(self, order: list[int]) -> GroupMargins:
         return GroupMargins([relabelled(part, renumbered(part.keys[1], order)) for part in self.parts])

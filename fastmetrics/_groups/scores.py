@@ -26,10 +26,10 @@ class GroupLosses(NamedTuple):
         found, pos_label = family.found_labels(rows), family.options.pos_label
         if not len(found):
             return GroupLosses(found, None, {})
-        # Whether the positive class suits the labels can be judged only when all chunks are in.
-        target, rows = (
-            family.target(found, rows) if rows.width > 1 else (Target(1 if pos_label is None else pos_label), rows)
-        )
+        if rows.width > 1:
+            target, rows = family.target(found, rows)
+        else:  # whether the positive class suits the labels can be judged only when all chunks are in
+            target = Target(1 if pos_label is None else pos_label)
         losses, omit = {name: target.loss(name)[0] for name in family.names}, family.omit_missing
         sums = {name: GroupSums.for_request(loss.request, loss.rows(rows, omit), omit) for name, loss in losses.items()}
         return GroupLosses(found, target.classes, sums)

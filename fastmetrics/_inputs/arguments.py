@@ -70,9 +70,9 @@ def label_rows(y_true: Any, y_pred: Any, sample_weight: Any, offset: int = 0, we
     predicted, weights = paired(actual, as_column(y_pred, "y_pred")), None
     if sample_weight is not None:
         weights = as_column(sample_weight, "sample_weight")
-        weights = readable_numbers(
-            flattened(paired(_first_named(actual, predicted), weights) if len(weights.shape) > 1 else weights)
-        )
+        if len(weights.shape) > 1:
+            weights = paired(_first_named(actual, predicted), weights)
+        weights = readable_numbers(flattened(weights))
     return Rows(
         (readable_labels(actual), readable_labels(predicted), weights),
         (LABELS, LABELS, weight_role),
@@ -112,11 +112,10 @@ def maybe_sparse_column(source: Any, name: str) -> Column:
     return Column(name, matrix.shape, read, matrix.dtype)
 
 
-def as_columns(y_true: Any, y_pred: Any, sample_weight: Any, name: str = "y_pred") -> tuple[Any, Any, Column | None]:
+def as_columns(y_true: Any, y_pred: Any, sample_weight: Any) -> tuple[Any, Any, Column | None]:
     """Convert arguments that are needed more than once, since some can be read only once. Sparse ones can wait."""
-    actual, predicted = (
-        source if is_sparse(source) else as_column(source, own) for source, own in ((y_true, "y_true"), (y_pred, name))
-    )
+    actual = y_true if is_sparse(y_true) else as_column(y_true, "y_true")
+    predicted = y_pred if is_sparse(y_pred) else as_column(y_pred, "y_pred")
     return actual, predicted, None if sample_weight is None else as_column(sample_weight, "sample_weight")
 
 
@@ -131,7 +130,8 @@ def indicator_rows(
 ) -> Rows:
     """Multilabel rows: a column of 0 and 1 for each class, beside the same or beside scores."""
     actual = maybe_sparse_column(y_true, "y_true")
-    predicted = paired(actual, (maybe_sparse_column if predicted_role == INDICATORS else as_column)(y_pred, name))
+    predicted = maybe_sparse_column(y_pred, name) if predicted_role == INDICATORS else as_column(y_pred, name)
+    predicted = paired(actual, predicted)
     if actual.shape[0] and len(_without_unit_axis(actual.shape)) != 2:
         raise ValueError(
             f"y_true has shape {actual.shape}. Multilabel indicators need a column for each of the classes."

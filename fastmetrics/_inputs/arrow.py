@@ -95,14 +95,10 @@ def _is_extension(schema: _Schema) -> bool:
 
 
 def _with_key_type(column: Column, schema: _Schema, categories: NDArray[Any] | None = None) -> Column:
-    format, _, zone = (schema.dictionary[0] if schema.dictionary else schema).format.decode().partition(":")
-    has_zone = format.startswith("ts") and zone
-    orders = () if categories is None or not schema.flags & _ORDERED else (categories,)
-    return (
-        column._replace(key_type=KeyType(zone_named(zone) if has_zone else None, orders))
-        if has_zone or orders
-        else column
-    )
+    format, _, name = (schema.dictionary[0] if schema.dictionary else schema).format.decode().partition(":")
+    zone = zone_named(name) if format.startswith("ts") and name else None
+    orders = (categories,) if categories is not None and schema.flags & _ORDERED else ()
+    return column._replace(key_type=KeyType(zone, orders)) if zone or orders else column
 
 
 def _format(schema: _Schema) -> str:

@@ -189,6 +189,11 @@ def positions(chosen: NDArray[Any], *others: NDArray[Any]) -> list[NDArray[np.in
     return [position[places] for places in moved]
 
 
+def outside(known: NDArray[Any], labels: NDArray[Any]) -> NDArray[Any]:
+    """Those of the labels that are not known."""
+    return labels[positions(known, labels)[0] < 0]
+
+
 def find(labels: NDArray[Any], label: Any) -> int | None:
     """The position of one plain label among others."""
     if labels.size and label_kind(label) == kind_of(labels):

@@ -128,6 +128,11 @@ class Rows:
             raise ValueError(min(errors, key=lambda error: error[0])[1])
         return list(pieces) if kept is None else [piece and piece.where(kept) for piece in pieces]
 
+    def unchecked(self) -> list[Any]:
+        """Each column of numbers as one array with all its rows, whatever they hold. There must be some."""
+        parts = [self.read(span) for span in self.spans(0.1)]
+        return [pieces[0] and np.concatenate([piece.values for piece in pieces]) for pieces in zip(*parts, strict=True)]
+
     def whole(self, omit: bool) -> list[Any]:
         """Each column as one checked, dense piece, for metrics that cannot stream."""
         if not self.n:

@@ -16,12 +16,12 @@ LOG_DOMAIN = "a value is -1 or less, where log(1 + value) does not exist"
 ALL_ZERO = "every y_true is 0"
 CONSTANT = "y_true is constant, so there is no variance to explain; a perfect fit is given 1 and any other 0"
 RESCALE = "its sums overflow or underflow float64; rescale the data or the weights"
-_OF_VARIANCE = {name for name, formula in FORMULAS.items() if formula.shape in (EXPLAINED, ADJUSTED)}
+OF_VARIANCE = {name for name, formula in FORMULAS.items() if formula.shape in (EXPLAINED, ADJUSTED)}
 
 
 def by_convention(metric: str, request: Request, sums: Sums) -> NDArray[np.bool_]:
     """For each row of the sums, whether the metric divides by a variance of 0, and has a value only by convention."""
-    if metric not in _OF_VARIANCE or request.plan & SKLEARN_RULES:
+    if metric not in OF_VARIANCE or request.plan & SKLEARN_RULES:
         return np.zeros(len(sums.table), bool)
     return sums.evaluate(request_for(("ss_tot",)).numbers, request.plan)[:, 0] == 0
 
@@ -44,7 +44,7 @@ def cause_of(metric: str, request: Request, sums: Sums, row: int) -> str:
 
 def first_cause(metric: str, values: list[float], request: Request, sums: Sums) -> str | None:
     """The cause for the first output whose value is not finite, or is a convention."""
-    suspect = metric in _OF_VARIANCE and (metric == "adjusted_r2" or 0 in values or 1 in values)
+    suspect = metric in OF_VARIANCE and (metric == "adjusted_r2" or 0 in values or 1 in values)
     conventional = by_convention(metric, request, sums) if suspect else None
     for row, value in enumerate(values):
         if not math.isfinite(value) or (conventional is not None and conventional[row]):

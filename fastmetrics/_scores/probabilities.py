@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .._classification.options import preview
 from .._inputs.column import Piece
 from .._inputs.faults import NUMBERS, PROBABILITIES
-from .._inputs.labels import coded, kind_of, label_kind, plain_labels, positions, unify
+from .._inputs.labels import coded, kind_of, label_kind, outside, plain_labels, positions, unify
 from .._inputs.matching import in_class_order
 from .._inputs.rows import Rows, Span
 from .._kernels.classification.probabilities import row_losses
@@ -61,7 +61,7 @@ def _not_among(strangers: NDArray[Any], classes: NDArray[Any]) -> ValueError:
 
 
 def require_known(found: NDArray[Any], classes: NDArray[Any]) -> None:
-    if (strangers := found[positions(classes, found)[0] < 0]).size:
+    if (strangers := outside(classes, found)).size:
         raise _not_among(strangers, classes)
 
 

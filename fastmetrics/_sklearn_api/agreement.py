@@ -18,7 +18,7 @@ from .._errors import require, require_choice, require_flag, warn
 from .._inputs.arguments import as_columns
 from .._inputs.column import Column
 from .._inputs.containers import as_column
-from .._inputs.labels import NUMBER_KIND, kind_of, plain_labels, positions, unify
+from .._inputs.labels import NUMBER_KIND, kind_of, outside, plain_labels, positions, unify
 from .._inputs.orders import merged_order
 from .._inputs.rows import no_rows
 from .._kernels.classification.cells import FN, FP
@@ -129,11 +129,18 @@ def _graded_kappa(rows: NDArray[Any], columns: NDArray[Any], cells: NDArray[Any]
     return divide(expected - total * (cells @ (abs(rows - columns) ** power).astype(object)), expected, np.nan)
 
 
+def _category_orders(side: object) -> list[NDArray[Any]]:
+    if not isinstance(side, Column):  # sparse, which is refused once it is counted
+        return []
+    return [plain_labels(order, side.name) for order in side.key_type.orders if order.size]
+
+
 def _grades(orders: list[NDArray[Any]], found: NDArray[Any]) -> NDArray[Any]:
     """The labels in the order of the ordered categories, which must give each label that is found one place."""
     if kind_of(orders[0]) == NUMBER_KIND and all(np.array_equal(order, np.sort(order)) for order in orders):
         return unify([*orders, found])[0]
-    grades, is_unique = merged_order([*orders, *found[positions(unify(orders)[0], found)[0] < 0, None]])
+    unplaced = outside(unify(orders)[0], found)
+    grades, is_unique = merged_order([*orders, *unplaced.reshape(-1, 1)])  # each an order of its own
     if not is_unique:
         raise ValueError(f"Not all of {preview(grades)} have one place among the ordered categories. Pass labels=.")
     return grades
@@ -161,8 +168,7 @@ def cohen_kappa_score(
         orders = []
         if labels is None and not type(y1) is type(y2) is np.ndarray:
             y1, y2, sample_weight = as_columns(y1, y2, sample_weight)
-            sides = [side for side in (y1, y2) if isinstance(side, Column)]
-            orders = [plain_labels(order, side.name) for side in sides for order in side.key_type.orders if order.size]
+            orders = _category_orders(y1) + _category_orders(y2)
         counter = single_labels(y1, y2, sample_weight, ALL_PAIRS)
         if orders:
             labels = _grades(orders, counter.all_margins()[0])

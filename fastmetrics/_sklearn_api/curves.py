@@ -95,10 +95,7 @@ def auc(x: Any, y: Any) -> float:
     if rows.n < 2:
         raise ValueError(f"An area needs at least 2 points, and x has {rows.n}.")
     # A curve of one class holds NaN, and its area is NaN, as in scikit-learn.
-    xs, ys = (
-        np.concatenate(side, dtype=np.float64)
-        for side in zip(*([piece.values for piece in rows.read(span)] for span in rows.spans(0.1)), strict=True)
-    )
+    xs, ys = (side.astype(np.float64, copy=False) for side in rows.unchecked())
     if xs.ndim + ys.ndim > 2:
         raise ValueError(f"x and y should be 1d arrays, and have shapes {xs.shape} and {ys.shape}.")
     widths = np.diff(xs)

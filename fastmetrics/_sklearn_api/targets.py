@@ -10,7 +10,6 @@ from .._classification.counter import ALL_PAIRS, NO_PAIRS, PAIRS_IF_FEW, Counter
 from .._classification.counts import Counts
 from .._classification.scores import Tally
 from .._inputs.arguments import indicator_rows, label_rows, maybe_sparse_column
-from .._inputs.arrays import is_sparse
 from .._inputs.column import Column
 from .._inputs.containers import as_column
 from .._inputs.faults import SKLEARN_WEIGHTS
@@ -61,11 +60,9 @@ class Indicators:
         return self.tally.counts.of_classes(self._chosen)
 
     def _row_counts(self, span: Span) -> NDArray[np.int64]:
-        y, p = (
-            piece.values[:, self._chosen] != 0
-            for piece in self._rows.screened(self._rows.read(span), span[0], False)[:2]
-        )
-        both = y.multiply(p) if is_sparse(y) else p.multiply(y) if is_sparse(p) else y & p
+        pieces = self._rows.screened(self._rows.read(span), span[0], omit=False)
+        y, p = (piece.values[:, self._chosen] != 0 for piece in pieces[:2])
+        both = y * p  # element by element, for sparse arrays too
         actual, tp, predicted = (side.sum(axis=1, dtype=np.int64) for side in (y, both, p))
         return np.array([actual - tp, tp, predicted - tp])
 
