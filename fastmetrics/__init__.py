@@ -1,19 +1,23 @@
 """Exact, streaming evaluation metrics. Results never depend on chunks, threads or row order."""
 
-from . import _numba_api, reference, tuning
-from ._by_name.bootstrap import Interval, bootstrap
-from ._by_name.score import score, score_many
-from ._classification.accumulator import ClassificationAccumulator
-from ._classification.report import ClassificationReport
-from ._errors import UndefinedMetricWarning
-from ._groups.accumulator import GroupedAccumulator, score_groups
-from ._metrics import greater_is_better
-from ._plots import plot_predictions
-from ._regression.accumulator import RegressionAccumulator
-from ._regression.report import RegressionReport
-from ._reports import classification, regression, thresholds
-from ._scores.thresholds import ThresholdReport
-from ._sklearn_api.agreement import (
+from . import reference, tuning
+from ._api import njit as _njit
+from ._api.accumulators import (
+    Accumulator,
+    ClassificationAccumulator,
+    GroupedAccumulator,
+    RegressionAccumulator,
+    score_groups,
+)
+from ._api.bootstrap import Interval, bootstrap
+from ._api.many import score_many
+from ._api.metric import Metric, custom_metric, greater_is_better, list_metrics, metric
+from ._api.reports.classification import ClassificationReport
+from ._api.reports.functions import classification, regression, thresholds
+from ._api.reports.regression import RegressionReport
+from ._api.reports.thresholds import ThresholdReport
+from ._api.score import score
+from ._api.sklearn.agreement import (
     accuracy_score,
     balanced_accuracy_score,
     cohen_kappa_score,
@@ -22,10 +26,10 @@ from ._sklearn_api.agreement import (
     matthews_corrcoef,
     zero_one_loss,
 )
-from ._sklearn_api.areas import average_precision_score, roc_auc_score
-from ._sklearn_api.curves import auc, precision_recall_curve, roc_curve
-from ._sklearn_api.losses import brier_score_loss, log_loss
-from ._sklearn_api.regression import (
+from ._api.sklearn.areas import average_precision_score, roc_auc_score
+from ._api.sklearn.curves import auc, precision_recall_curve, roc_curve
+from ._api.sklearn.losses import brier_score_loss, log_loss
+from ._api.sklearn.regression import (
     explained_variance_score,
     max_error,
     mean_absolute_error,
@@ -38,8 +42,8 @@ from ._sklearn_api.regression import (
     root_mean_squared_error,
     root_mean_squared_log_error,
 )
-from ._sklearn_api.report import classification_report
-from ._sklearn_api.setwise import (
+from ._api.sklearn.report import classification_report
+from ._api.sklearn.setwise import (
     f1_score,
     fbeta_score,
     jaccard_score,
@@ -48,14 +52,18 @@ from ._sklearn_api.setwise import (
     precision_score,
     recall_score,
 )
+from ._edges.plots import plot_predictions
+from ._errors import UndefinedMetricWarning
 from ._threads import get_num_threads, set_num_threads
 
 __version__ = "0.1.0"
 __all__ = [
+    "Accumulator",
     "ClassificationAccumulator",
     "ClassificationReport",
     "GroupedAccumulator",
     "Interval",
+    "Metric",
     "RegressionAccumulator",
     "RegressionReport",
     "ThresholdReport",
@@ -70,6 +78,7 @@ __all__ = [
     "classification_report",
     "cohen_kappa_score",
     "confusion_matrix",
+    "custom_metric",
     "explained_variance_score",
     "f1_score",
     "fbeta_score",
@@ -77,6 +86,7 @@ __all__ = [
     "greater_is_better",
     "hamming_loss",
     "jaccard_score",
+    "list_metrics",
     "log_loss",
     "matthews_corrcoef",
     "max_error",
@@ -86,6 +96,7 @@ __all__ = [
     "mean_squared_error",
     "mean_squared_log_error",
     "median_absolute_error",
+    "metric",
     "multilabel_confusion_matrix",
     "plot_predictions",
     "precision_recall_curve",
@@ -108,4 +119,4 @@ __all__ = [
     "zero_one_loss",
 ]
 
-_numba_api.register()
+_njit.register()

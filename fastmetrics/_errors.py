@@ -63,6 +63,17 @@ def require_whole(option: str, value: Any, least: int, most: int = 2**62) -> int
     return int(value)
 
 
+def require_number(option: str, value: Any, least: float, most: float) -> float:
+    if not (isinstance(value, float | numbers.Real) and least <= float(value) <= most):
+        require(
+            False,
+            option,
+            value,
+            f"a number, {least:g} or more" if most == np.inf else f"a number from {least:g} to {most:g}",
+        )
+    return float(value)
+
+
 def require_flag(option: str, value: Any) -> None:
     if type(value) is not bool:
         require(isinstance(value, np.bool_), option, value, "True or False")

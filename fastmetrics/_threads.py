@@ -4,6 +4,7 @@ Ctrl-C can arrive between any two lines, so the callers wait only on plain locks
 """
 
 import contextlib
+import math
 import os
 import threading
 from collections import deque
@@ -18,6 +19,8 @@ from ._errors import require_whole
 Task = TypeVar("Task")
 State = TypeVar("State")
 _MOST_THREADS = 1024
+WORTH_THREADS = 120_000  # nanoseconds of work; waking a thread takes a good part of that
+_MOST_ITEMS_A_TASK = 64
 
 
 class _Caller(threading.local):
@@ -171,8 +174,17 @@ def fold(tasks: Sequence[Task], start: Callable[[], State], step: Callable[[Stat
     return shared.states
 
 
+def task_size(items: int, nanoseconds: float) -> int:
+    """How many of some items, which take this long in all, make one task."""
+    if nanoseconds <= 2 * WORTH_THREADS:
+        return items
+    return min(math.ceil(items / get_num_threads()), _MOST_ITEMS_A_TASK)
+
+
 def each(function: Callable[[Task], State], tasks: Sequence[Task]) -> list[State]:
     """`map`, on threads."""
+    if len(tasks) == 1:
+        return [function(tasks[0])]
     results: dict[int, State] = {}
     fold(range(len(tasks)), lambda: None, lambda _, index: results.__setitem__(index, function(tasks[index])))
     return [results[index] for index in range(len(tasks))]

@@ -12,8 +12,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._kernels.logarithm import log_ratio
+from ._metrics.bound import MetricLike, bound_metrics
+from ._metrics.custom import CustomDeclaration
+from ._metrics.kinds import VALUES
 
-__all__ = ["average_precision", "brier", "classification", "log_loss", "regression", "roc_auc"]
+__all__ = [
+    "average_precision",
+    "brier",
+    "classification",
+    "linear_kappa",
+    "log_loss",
+    "median_ae",
+    "pinball",
+    "quadratic_kappa",
+    "regression",
+    "roc_auc",
+    "score",
+]
 _LEAST_NORMAL = 2.0**-1022
 _NAN = math.nan
 
@@ -136,7 +151,28 @@ def regression(
     }
 
 
-def _ratios(counts: list[Fraction], fill: float, multilabel: bool = False) -> dict[str, float]:
+def _values(y_true: Any, y_pred: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
+    """The rows of one output that have weight."""
+    w = _weights(sample_weight, len(y_true))
+    return np.asarray(y_true, np.float64)[w > 0], np.asarray(y_pred, np.float64)[w > 0], w[w > 0]
+
+
+def pinball(y_true: Any, y_pred: Any, *, alpha: float = 0.5, sample_weight: Any = None) -> float:
+    y, p, w = _values(y_true, y_pred, sample_weight)
+    return _sum(w * ((y - p) * np.where(y < p, alpha - 1, alpha))) / _sum(w)
+
+
+def median_ae(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
+    y, p, w = _values(y_true, y_pred, sample_weight)
+    errors, half = np.abs(y - p), _sum(w) / 2
+    slack = half * 2.0**-52  # weights that balance to rounding count as balanced
+    low, high = (min(e for e in errors if _sum(w[errors <= e]) >= limit) for limit in (half - slack, half + 2 * slack))
+    return float(low if low == high else low / 2 + high / 2)
+
+
+def _ratios(
+    counts: list[Fraction], fill: float, multilabel: bool = False, beta: float | None = None
+) -> dict[str, float]:
     tp, fp, fn, tn = map(float, counts)
     terms = {
         "precision": (tp, tp + fp),
@@ -148,7 +184,8 @@ def _ratios(counts: list[Fraction], fill: float, multilabel: bool = False) -> di
         "jaccard": (tp, tp + fn + fp),
     }
     tp, fp, fn = (count * 2.0**60 for count in (tp, fp, fn))  # so that the least weights do not underflow
-    terms |= {name: ((1 + b2) * tp, (1 + b2) * tp + b2 * fn + fp) for name, b2 in (("f05", 0.25), ("f1", 1), ("f2", 4))}
+    squares = {"f05": 0.25, "f1": 1.0, "f2": 4.0} | ({} if beta is None else {"fbeta": beta * beta})
+    terms |= {name: ((1 + b2) * tp, (1 + b2) * tp + b2 * fn + fp) for name, b2 in squares.items()}
     scores = {name: top / bottom if bottom else fill for name, (top, bottom) in terms.items()}
     if any(counts[:3]):
         return scores
@@ -172,22 +209,23 @@ def _of_classes(
     positive: list[Fraction] | None,
     fill: float,
     number: type[int] | type[float],
+    beta: float | None,
     multilabel: bool = False,
 ) -> dict[str, Any]:
     """From the tp, fp, fn and tn of each class that is shown, and of the positive one."""
     result: dict[str, Any] = {}
     if positive is not None:
-        result |= _ratios(positive, fill, multilabel)
+        result |= _ratios(positive, fill, multilabel, beta)
         result |= zip(
             ("tp", "fp", "fn", "tn", "support"), map(number, [*positive, positive[0] + positive[2]]), strict=True
         )
     occurring = [counts for counts in shown if multilabel or any(counts[:3])]
     per_class, support = (
-        [_ratios(one, fill, multilabel) for one in occurring],
+        [_ratios(one, fill, multilabel, beta) for one in occurring],
         [float(one[0] + one[2]) for one in occurring],
     )
     for name, pooled in _ratios(
-        [sum((one[i] for one in occurring), Fraction()) for i in range(4)], fill, multilabel
+        [sum((one[i] for one in occurring), Fraction()) for i in range(4)], fill, multilabel, beta
     ).items():
         values = [one[name] for one in per_class]
         result |= {f"{name}_macro": _mean(values), f"{name}_micro": pooled, f"{name}_weighted": _mean(values, support)}
@@ -202,6 +240,7 @@ def _multilabel(
     pos_label: Any,
     fill: float,
     number: type[int] | type[float],
+    beta: float | None,
 ) -> dict[str, Any]:
     y, p = np.asarray(y_true, np.float64), np.asarray(y_pred, np.float64)
     w = _weights(sample_weight, len(y))
@@ -214,7 +253,9 @@ def _multilabel(
     counts = [[weight(a & b), weight(~a & b), weight(a & ~b), weight(~a & ~b)] for a, b in zip(y.T, p.T, strict=True)]
     shown = counts if labels is None else [counts[column] for column in labels]
     overall = {"n": len(y), "accuracy": float(weight((y == p).all(axis=1))) / float(weight(w > 0))}
-    return overall | _of_classes(shown, None if pos_label is None else counts[pos_label], fill, number, multilabel=True)
+    return overall | _of_classes(
+        shown, None if pos_label is None else counts[pos_label], fill, number, beta, multilabel=True
+    )
 
 
 def classification(
@@ -228,11 +269,12 @@ def classification(
     zero_division: Any = "warn",
     nan_policy: str = "raise",
     multilabel: bool | None = None,
+    beta: float | None = None,
 ) -> dict[str, Any]:
-    """What `fm.classification(...).to_dict()` gives."""
+    """What `fm.classification(...).to_dict()` gives, and with `beta` also `fbeta` and its averages."""
     fill, number = 0.0 if zero_division == "warn" else float(zero_division), int if sample_weight is None else float
     if multilabel:
-        return _multilabel(y_true, y_pred, sample_weight, labels, pos_label, fill, number)
+        return _multilabel(y_true, y_pred, sample_weight, labels, pos_label, fill, number, beta)
     y, p = (np.asarray(side, object).ravel().tolist() for side in (y_true, y_pred))
     rows = [
         row
@@ -271,7 +313,27 @@ def classification(
     }
     has_positive = pos_label is not None or set(shown) <= {0, 1} or set(shown) <= {-1, 1}
     positive = counts(1 if pos_label is None else pos_label) if has_positive else None
-    return result | _of_classes(list(map(counts, shown)), positive, fill, number)
+    return result | _of_classes(list(map(counts, shown)), positive, fill, number, beta)
+
+
+def _graded_kappa(y_true: Any, y_pred: Any, labels: Any, sample_weight: Any, power: int) -> float:
+    rows = [row for row in zip(y_true, y_pred, _weights(sample_weight, len(y_true)).tolist(), strict=True) if row[2]]
+    grades = sorted({label for row in rows for label in row[:2]}) if labels is None else list(labels)
+    matrix = np.full((len(grades), len(grades)), Fraction())
+    for a, b, weight in rows:
+        if a in grades and b in grades:
+            matrix[grades.index(a), grades.index(b)] += Fraction(weight)
+    costs = (abs(np.arange(len(grades))[:, None] - np.arange(len(grades))) ** power).astype(object)
+    by_chance = (np.outer(matrix.sum(axis=1), matrix.sum(axis=0)) * costs).sum()
+    return float(1 - (matrix * costs).sum() * matrix.sum() / by_chance) if by_chance else 0.0
+
+
+def linear_kappa(y_true: Any, y_pred: Any, *, labels: Any = None, sample_weight: Any = None) -> float:
+    return _graded_kappa(y_true, y_pred, labels, sample_weight, 1)
+
+
+def quadratic_kappa(y_true: Any, y_pred: Any, *, labels: Any = None, sample_weight: Any = None) -> float:
+    return _graded_kappa(y_true, y_pred, labels, sample_weight, 2)
 
 
 def _scored(y_true: Any, y_score: Any, pos_label: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
@@ -311,3 +373,17 @@ def log_loss(y_true: Any, y_proba: Any, *, pos_label: Any = None, sample_weight:
 def brier(y_true: Any, y_proba: Any, *, pos_label: Any = None, sample_weight: Any = None) -> float:
     positive, p, w = _scored(y_true, y_proba, pos_label, sample_weight)
     return _sum(w * (positive - p) ** 2) / _sum(w)
+
+
+def score(y_true: Any, y_pred: Any, metric: MetricLike, *, sample_weight: Any = None, **options: Any) -> float:
+    """What `fm.score` gives for one metric: from the function of its name here, or else from its report."""
+    (bound,) = bound_metrics(metric, options)
+    declaration, name = bound.declaration, bound.declaration.name
+    if isinstance(declaration, CustomDeclaration):
+        y, p, w = _values(y_true, y_pred, sample_weight)
+        parameters = {parameter: float(bound.settings[parameter]) for parameter in declaration.parameters}
+        terms = [declaration.source(*row, **parameters) for row in zip(y.tolist(), p.tolist(), strict=True)]
+        return math.fsum(w * terms) / _sum(w)
+    function = globals()[name] if name in __all__ else regression if declaration.kind is VALUES else classification
+    result = function(y_true, y_pred, sample_weight=sample_weight, **bound.chosen)
+    return result[name] if isinstance(result, dict) else result

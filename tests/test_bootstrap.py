@@ -4,7 +4,7 @@ from scipy import stats
 from support import assert_same, labels_of, take
 
 import fastmetrics as fm
-from fastmetrics._by_name import resampling
+from fastmetrics._engine import resampling
 
 
 def _errors(rng):

@@ -12,10 +12,9 @@ from sklearn import metrics as sk
 from support import VALUES, WEIGHTS, assert_same, labels_of, random_chunks, seeds, take, weight_kinds
 
 import fastmetrics as fm
-from fastmetrics._metrics import LABEL, METRICS, SCORE, VALUE
 
 quiet = pytest.mark.filterwarnings("ignore::fastmetrics.UndefinedMetricWarning")
-NAMES = {kind: [name for name, metric in METRICS.items() if metric.kind == kind] for kind in (VALUE, LABEL, SCORE)}
+VALUE, LABEL, SCORE = "value", "label", "score"
 
 
 def data_for(kind, rng, n):
@@ -23,35 +22,6 @@ def data_for(kind, rng, n):
         return VALUES["plain"](rng, n)
     y, p = labels_of(rng, n, [0, 1])
     return y, p if kind == LABEL else (p + rng.random(n)) / 2
-
-
-def test_the_table_holds_every_name_in_the_reports():
-    assert ["n", *NAMES[VALUE]] == list(fm.regression([1], [1], n_features=1).to_dict())
-    assert ["n", *NAMES[LABEL]] == list(fm.classification([1], [1]).to_dict())
-
-
-@pytest.mark.parametrize("metric", METRICS)
-@pytest.mark.parametrize("weighted", [False, True])
-def test_every_interface_gives_the_same_bits(metric, weighted):
-    rng, kind = np.random.default_rng(0), METRICS[metric].kind
-    (y, p), w = data_for(kind, rng, 300), rng.random(300) if weighted else None
-    options = {"sample_weight": w} | ({"n_features": 2} if metric == "adjusted_r2" else {})
-    value = fm.score(y, p, metric, **options)
-    whole = {VALUE: fm.regression, LABEL: fm.classification}.get(kind)
-    assert value == (whole(y, p, **options)[metric] if whole else getattr(fm.reference, metric)(y, p, **options))
-    assert fm.score(y.tolist(), p.tolist(), metric, **options) == value
-    assert fm.score_many(y, np.array([p[::-1], p]), metric, **options)[1] == value
-    assert fm.score_many(y, {"a": p}, metric, **options) == {"a": value}
-    assert fm.score_groups(y, p, np.zeros(300, int), metric, **options)[metric].tolist() == [value]
-    assert fm.bootstrap(y, p, metric, n_resamples=3, **options).estimate == value
-
-
-@pytest.mark.parametrize("metric", [name for name, metric in METRICS.items() if metric.direction])
-def test_the_perfect_model_is_the_better_one(metric):
-    y, p = data_for(METRICS[metric].kind, np.random.default_rng(0), 200)
-    perfect, other = fm.score_many(y, [y, p], metric, **({"n_features": 2} if metric == "adjusted_r2" else {}))
-    assert perfect != other
-    assert (perfect > other) == fm.greater_is_better(metric)
 
 
 @pytest.mark.parametrize("metric", ["mean_residual", "ss_tot", "tp", "support", "n"])
@@ -74,7 +44,7 @@ def test_a_column_for_each_class():
         y[y == "a"], p[y == "a"], "log_loss", labels=list("abc")
     )
     both = np.stack([1 - p[:, 0], p[:, 0]], axis=1)
-    for metric in NAMES[SCORE]:
+    for metric in ("roc_auc", "average_precision", "log_loss", "brier"):
         assert fm.score(y == "a", both, metric) == pytest.approx(fm.score(y, p[:, 0], metric, pos_label="a"))
 
 
@@ -130,7 +100,11 @@ def test_ranking_drops_missing_actuals_for_every_model():
 def test_each_group_equals_that_group_alone(kind, seed, n, weights, keys):
     rng = np.random.default_rng(seed)
     if kind in VALUES:
-        (y, p), names, options = VALUES[kind](rng, n), NAMES[VALUE], {"n_features": 1, "zero_actual": "skip"}
+        (y, p), names, options = (
+            VALUES[kind](rng, n),
+            list(fm.regression([1], [1], n_features=1).to_dict())[1:],
+            {"n_features": 1, "zero_actual": "skip"},
+        )
     elif kind == "several classes":
         (y, p), names, options = (
             labels_of(rng, n, list("wxyz")),
@@ -163,8 +137,6 @@ def test_groups_with_outputs_gaps_and_areas():
     assert_same(fm.score_groups(y, p, groups, "rmse")["rmse"][1], fm.score(y[1::3], p[1::3], "rmse"))
     table = fm.score_groups(y[:, 0] > 0.5, p[:, 0], groups, ["roc_auc", "brier"])
     assert table["roc_auc"][2] == fm.roc_auc_score(y[2::3, 0] > 0.5, p[2::3, 0])
-    with pytest.raises(ValueError, match="score_groups"):
-        fm.GroupedAccumulator(["roc_auc"])
     with pytest.raises(ValueError, match=r"groups .* row 1"):
         fm.score_groups([1, 2], [1, 2], ["a", None], "mae")
     assert fm.score_groups([1, 2, None], [1, 2, 3], ["a", None, "b"], "mae", nan_policy="omit")["group"].tolist() == [

@@ -6,7 +6,7 @@ import runpy
 import pytest
 from support import ROOT
 
-from fastmetrics._metrics import METRICS
+import fastmetrics as fm
 
 PAGES = [
     path
@@ -33,7 +33,9 @@ def test_page(page, capsys):
 
 def test_every_metric_is_documented():
     page = (ROOT / "docs" / "metrics.md").read_text("utf-8")
-    assert [name for name in METRICS if f"`{re.sub('_(macro|micro|weighted)$', '', name)}`" not in page] == []
+    assert [
+        name for name in fm.list_metrics()["name"] if f"`{re.sub('_(macro|micro|weighted)$', '', name)}`" not in page
+    ] == []
 
 
 @pytest.mark.parametrize(

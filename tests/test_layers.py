@@ -7,10 +7,8 @@ from support import ROOT
 
 # Each part may import only from those before it. docs/architecture.md describes them.
 LAYERS = [
-    "_lazy", "_kernels", "_errors", "_threads", "_forks", "_limbs", "_tables", "_inputs", "_accumulator",
-    "_plots", "_dask", "_regression",
-    "_classification", "_metrics", "_scores", "_reports", "_sklearn_api", "_numba_api", "_by_name", "_groups", "tuning",
-    "reference", "__init__",
+    "_lazy", "_types", "_kernels", "_errors", "_threads", "_forks", "_inputs", "_states", "_metrics", "_engine",
+    "_edges", "_api", "tuning", "reference", "__init__",
 ]  # fmt: skip
 
 

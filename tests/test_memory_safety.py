@@ -11,11 +11,12 @@ from support import assert_same
 
 import fastmetrics as fm
 from fastmetrics._kernels import dictionary
-from fastmetrics._kernels.classification.cells import NOTHING
-from fastmetrics._kernels.classification.entries import label_range
+from fastmetrics._kernels.labels.cells import NOTHING
+from fastmetrics._kernels.labels.entries import label_range
 from fastmetrics._kernels.lowlevel.arrays import is_readable
-from fastmetrics._regression.request import request_for
-from fastmetrics._regression.state import Sums
+from fastmetrics._metrics.values import mae
+from fastmetrics._states.sums.state import empty_sums
+from fastmetrics._states.sums.table import Table
 
 
 @pytest.mark.parametrize(
@@ -67,8 +68,8 @@ def test_a_long_double_is_converted_even_where_it_equals_float64():
 
 @pytest.mark.parametrize("key", [-1, 2, 2**40])
 def test_a_key_outside_the_table_is_refused_by_the_kernel(key):
-    plan, ones = request_for(("mae",)).plan, np.ones(2)
-    assert Sums.empty(2, plan).filled(ones, ones, None, plan, 0.0, np.array([0, key])) is None
+    recipe, ones = empty_sums((mae(),)).recipe, np.ones(2)
+    assert Table.empty(2, len(recipe.terms)).filled(recipe, 0, ones, ones, None, np.array([0, key])) is None
 
 
 @pytest.mark.parametrize(

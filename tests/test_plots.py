@@ -35,7 +35,7 @@ def test_the_threshold_chart_is_thinned(ax):
 
 
 def test_the_progress_chart_follows_the_direction(ax):
-    found = SearchResult({}, 1.0, None, {"score": np.array([3, np.nan, 1, 2])}, "rmse", "grid")
+    found = SearchResult({}, 1.0, None, {"score": np.array([3, np.nan, 1, 2])}, "rmse", "grid", False)
     assert found.plot(ax=ax).lines[0].get_ydata().tolist() == [3, 3, 1, 1]
 
 

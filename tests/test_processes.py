@@ -207,8 +207,8 @@ def test_no_folder_is_writable(installed):
 def test_an_upgrade_of_a_callee_is_noticed(installed):
     assert run_python(MSE.format("float64"), cwd=installed.parent, NUMBA_CACHE_DIR="") == ANSWER
     assert list(installed.rglob("*.nbi"))
-    callee = installed / "_kernels" / "regression" / "formulas.py"
-    callee.write_text(callee.read_text().replace("mean = top / bottom", "mean = top"))
+    callee = installed / "_kernels" / "programs.py"
+    callee.write_text(callee.read_text().replace("return a / b", "return a"))
     assert run_python(MSE.format("float64"), cwd=installed.parent, NUMBA_CACHE_DIR="") == "10.0"
 
 

@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import math
 import sys
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from .._types import Data
 from .arrays import is_sparse
 from .column import Column, Piece, flattened
 from .containers import as_column
@@ -14,7 +18,7 @@ from .headings import UNNAMED
 from .labels import readable_labels
 from .matching import matched
 from .numbers import as_numbers, read_numbers, readable_numbers
-from .rows import Rows
+from .rows import Rows, require_paired_indexes
 
 
 def _without_unit_axis(shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -28,6 +32,13 @@ def require_same_shape(first: Column, second: Column) -> None:
     raise ValueError(
         f"{first.name} has shape {a} and {second.name} has shape {b}. Nothing is broadcast, so reshape them to match."
     )
+
+
+def require_outputs(expected: int, found: int) -> None:
+    if expected != found:
+        raise ValueError(
+            f"These rows have {found} outputs, and earlier ones had {expected}. Use one accumulator for each shape."
+        )
 
 
 def paired(first: Column, second: Column) -> Column:
@@ -81,7 +92,7 @@ def label_rows(y_true: Any, y_pred: Any, sample_weight: Any, offset: int = 0, we
 
 
 def score_rows(
-    y_true: Any, y_score: Any, sample_weight: Any, name: str = "y_score", weight_role: int = WEIGHTS
+    y_true: Any, y_score: Any, sample_weight: Any, name: str = "y_score", weight_role: int = WEIGHTS, offset: int = 0
 ) -> Rows:
     """One label for each row, with its score or its row of class scores."""
     actual = as_column(y_true, "y_true")
@@ -92,7 +103,9 @@ def score_rows(
         )
     scores = matched(actual, read_numbers(y_score, name))
     return Rows(
-        (readable_labels(actual), scores, _read_weights(sample_weight, actual, scores)), (LABELS, NUMBERS, weight_role)
+        (readable_labels(actual), scores, _read_weights(sample_weight, actual, scores)),
+        (LABELS, NUMBERS, weight_role),
+        offset,
     )
 
 
@@ -117,6 +130,21 @@ def as_columns(y_true: Any, y_pred: Any, sample_weight: Any) -> tuple[Any, Any, 
     actual = y_true if is_sparse(y_true) else as_column(y_true, "y_true")
     predicted = y_pred if is_sparse(y_pred) else as_column(y_pred, "y_pred")
     return actual, predicted, None if sample_weight is None else as_column(sample_weight, "sample_weight")
+
+
+def unwrapped(y_true: Data, y_pred: Data, sample_weight: Data) -> tuple[Any, Any, Any]:
+    """As plain arrays, which the short cuts take, if the arguments pair and hold no more than that. Else as columns."""
+    if type(y_true) is type(y_pred) is np.ndarray and (sample_weight is None or type(sample_weight) is np.ndarray):
+        return y_true, y_pred, sample_weight
+    actual, predicted, weights = columns = as_columns(y_true, y_pred, sample_weight)
+    given = columns[:2] if weights is None else columns
+    for column in given:
+        if type(column) is not Column or column.array is None or column.key_type.orders:
+            return columns
+        if len(column.shape) > 1 or column.shape != actual.shape:
+            return columns
+    require_paired_indexes(given)
+    return actual.array, predicted.array, None if weights is None else weights.array
 
 
 def indicator_rows(
@@ -144,7 +172,8 @@ def indicator_rows(
     return Rows((*sides, _read_weights(sample_weight, *sides)), (INDICATORS, predicted_role, weight_role), offset)
 
 
-def with_groups(rows: Rows, groups: Any, *sides: Any) -> Rows:
+def with_keys(rows: Rows, columns: Sequence[Column], *sides: Any) -> Rows:
     """`sides` are the arguments that the rows were read from, whose names the keys of a mask follow."""
-    keys = matched(_first_named(rows.actual, *sides), as_column(groups, "groups"))
-    return rows.with_column(readable_labels(keys), LABELS)
+    for keys in columns:
+        rows = rows.with_column(readable_labels(matched(_first_named(rows.actual, *sides), keys)), LABELS)
+    return rows

@@ -122,6 +122,18 @@ def flattened(column: Column) -> Column:
     return Column(column.name, (column.shape[0] * inner,), read, None, breaks, None, column.indexes[:1])
 
 
+def repeated(column: Column, times: int) -> Column:
+    """Each row of a flat column so many times in a row."""
+
+    def spread(piece: Piece) -> Piece:
+        values, missing = (
+            None if one is None else np.broadcast_to(one[:, None], (len(one), times)) for one in piece[:2]
+        )
+        return Piece(np.asarray(values), missing, piece.names)
+
+    return flattened(column.mapped(spread)._replace(shape=(column.shape[0], times)))._replace(key_type=column.key_type)
+
+
 def from_piece(name: str, piece: Piece) -> Column:
     """A checked piece as a column again."""
     column = from_array(name, piece.values)

@@ -44,6 +44,20 @@ def frame_columns(source: Any) -> dict[Any, Any] | None:
     return {name: source[name] for name in names}
 
 
+def struct_fields(source: Any) -> dict[Any, Any] | None:
+    """The fields of NumPy's records, or of a struct in Polars, Arrow or pandas, by name; or None."""
+    dtype: Any = getattr(source, "dtype", None)
+    if getattr(dtype, "names", None):
+        return {name: source[name] for name in dtype.names}
+    if type(dtype).__name__ == "Struct":
+        return frame_columns(source.struct.unnest())
+    if type(getattr(dtype, "pyarrow_dtype", None)).__name__ == "StructType":
+        return frame_columns(source.struct.explode())
+    if type(getattr(source, "type", None)).__name__ == "StructType":
+        return dict(zip((field.name for field in source.type), source.flatten(), strict=True))
+    return None
+
+
 def _from_protocols(source: Any, name: str) -> Column:
     if hasattr(source, "__array__"):
         column = from_array_like(source, name)
@@ -67,7 +81,7 @@ def _through_pyarrow(source: Any, name: str) -> Column:
 
 def _from_dask(source: Any, name: str) -> Column:
     raise TypeError(
-        f"{name} is a lazy Dask object. Only fm.regression and fm.classification take Dask arrays and series; "
+        f"{name} is a lazy Dask object. The reports, fm.score, fm.score_groups and the accumulators take those; "
         "for anything else, compute the data first, from one data frame so that the rows stay paired."
     )
 

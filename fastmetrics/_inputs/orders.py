@@ -9,7 +9,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .labels import unify
+from .._types import Labels
+from .column import Column
+from .labels import plain_labels, unify
+
+
+def orders_of(column: Column) -> tuple[Labels, ...]:
+    return tuple(plain_labels(order, column.name) for order in column.key_type.orders if order.size)
+
+
+def distinct_orders(known: tuple[Labels, ...], more: Sequence[Labels]) -> tuple[Labels, ...]:
+    for order in more:
+        if not any(np.array_equal(order, one) for one in known):
+            known = (*known, order)
+    return known
 
 
 def merged_order(orders: Sequence[NDArray[Any]]) -> tuple[NDArray[Any], bool]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._errors import require_choice
-from .._threads import get_num_threads
+from .._threads import WORTH_THREADS, get_num_threads
 from .arrays import is_sparse
 from .column import Column, Piece, from_piece
 from .faults import MISSING, WEIGHTS, faults_in
@@ -17,7 +17,6 @@ from .labels import shared_codes
 
 Span = tuple[int, int]
 
-WORTH_THREADS = 120_000  # nanoseconds of work; waking a thread takes a good part of that
 _TASK = 1_000_000  # nanoseconds of work in one task: between tasks the GIL is taken, and Ctrl-C is noticed
 _COPIED_ITEMS = 2**16  # how many items a piece may hold if reading it copies them
 
@@ -40,6 +39,15 @@ def length_mismatch(name: str, length: int, other_name: str, other_length: int) 
     )
 
 
+def require_paired_indexes(columns: Sequence[Column | None]) -> None:
+    indexed: list[Column] = []
+    for column in columns:
+        if column is not None and column.indexes:
+            for other in indexed:
+                require_one_order(other.name, other.indexes[0], column.name, column.indexes[0])
+            indexed.append(column)
+
+
 class Rows:
     """Columns of one length. `offset` numbers the rows in errors, where these are a part of something longer."""
 
@@ -48,14 +56,10 @@ class Rows:
         assert columns[0] is not None
         self.actual = first = columns[0]
         self.n = first.shape[0]
-        indexed: list[Column] = []
         for column in columns:
             if column is not None and column.shape[0] != self.n:
                 raise length_mismatch(first.name, self.n, column.name, column.shape[0])
-            if column is not None and column.indexes:
-                for other in indexed:
-                    require_one_order(other.name, other.indexes[0], column.name, column.indexes[0])
-                indexed.append(column)
+        require_paired_indexes(columns)
 
     @property
     def predicted(self) -> Column:
@@ -73,7 +77,9 @@ class Rows:
     def of_pieces(self, pieces: Sequence[Piece | None]) -> "Rows":
         """Checked pieces of these columns as Rows again."""
         columns = [
-            from_piece(column.name, piece)._replace(headings=column.headings) if column and piece else None
+            from_piece(column.name, piece)._replace(headings=column.headings, key_type=column.key_type)
+            if column and piece
+            else None
             for column, piece in zip(self.columns, pieces, strict=True)
         ]
         return Rows(columns, self.roles)
@@ -97,6 +103,11 @@ class Rows:
         step = -(-n // (threads * rounds * 512)) * 512 if most_rows > 4096 else most_rows
         edges = itertools.pairwise([0, *sorted(cuts), n])
         return [(start, min(start + step, end)) for begin, end in edges for start in range(begin, end, step)]
+
+    def unbroken_spans(self) -> list[Span]:
+        """The fewest that can each be read at once."""
+        cuts = sorted({row for column in self.columns if column is not None for row in column.breaks})
+        return list(itertools.pairwise([0, *cuts, self.n]))
 
     def read(self, span: Span) -> list[Any]:
         """A piece of each column, and None for a column that is absent."""
@@ -137,8 +148,7 @@ class Rows:
         """Each column as one checked, dense piece, for metrics that cannot stream."""
         if not self.n:
             raise no_rows()
-        cuts = sorted({row for column in self.columns if column is not None for row in column.breaks})
-        parts = [self.screened(self.read(span), span[0], omit) for span in itertools.pairwise([0, *cuts, self.n])]
+        parts = [self.screened(self.read(span), span[0], omit) for span in self.unbroken_spans()]
         pieces: list[Any] = [column[0] and _joined(column) for column in zip(*parts, strict=True)]
         if not len(pieces[0].values):
             raise no_rows()

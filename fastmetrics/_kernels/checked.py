@@ -6,20 +6,18 @@ released, as it is on all the threads of such a loop, bad input gives NaN.
 
 import numpy as np
 
-from .classification import entries as labels
-from .exact.terms import extent
+from .exact.terms import extent_of
+from .labels import entries as labels
 from .lowlevel.arrays import ABSENT, Array
 from .lowlevel.blocks import BLOCK, read_floats
 from .lowlevel.compile import kernel
 from .lowlevel.memory import holds_gil, stack_floats
 from .lowlevel.vectors import smaller, to_bits
-from .regression import entries as values
-from .regression.formulas import NUMBER
-from .regression.sums import UNFORCED
+from .programs import REFUSED
+from .sums import entries as sums
 
-_ANY_LENGTH = 2**62
-_MSLE, _RMSLE = NUMBER["msle"], NUMBER["rmsle"]
-_score_values, _score_labels, _REFUSED, _HITS = values.score, labels.score, values.REFUSED, labels.HITS
+ANY_LENGTH = 2**62
+_score_values, _score_labels, _ANY_LABELS = sums.score, labels.score, labels.ANY_LABELS
 
 
 @kernel
@@ -27,7 +25,7 @@ def _is_finite(array: Array) -> bool:
     buffer, start = stack_floats(BLOCK), 0
     while start < array.rows:
         size = smaller(array.rows - start, BLOCK)
-        if not extent(read_floats(array, start, size, buffer), size)[0] < np.inf:
+        if not extent_of(read_floats(array, start, size, buffer), size)[0] < np.inf:
             return False
         start += size
     return True
@@ -49,17 +47,10 @@ def _check_rows(y_true: Array, y_pred: Array, sample_weight: Array) -> None:
 
 @kernel
 def value_metric(
-    y_true: Array,
-    y_pred: Array,
-    sample_weight: Array,
-    metric: int,
-    plan: int,
-    alpha: float,
-    force_finite: bool,
+    y_true: Array, y_pred: Array, weights: Array, steps: Array, program: Array, options: int, alpha: float, is_log: bool
 ) -> float:
-    value: float = _score_values(
-        y_true, y_pred, sample_weight, metric, plan if force_finite else plan | UNFORCED, alpha, _ANY_LENGTH
-    )
+    """`alpha` is only checked here: the steps hold it."""
+    value: float = _score_values(y_true, y_pred, weights, steps, program, options, ANY_LENGTH, None)
     valid_alpha = 0 <= alpha <= 1
     if valid_alpha & (value == value):
         return value
@@ -67,10 +58,10 @@ def value_metric(
         return np.nan
     if not valid_alpha:
         raise ValueError("alpha must be a number from 0 to 1.")
-    if to_bits(value) == _REFUSED:
-        _check_rows(y_true, y_pred, sample_weight)
+    if to_bits(value) == REFUSED:
+        _check_rows(y_true, y_pred, weights)
         raise ValueError("sample_weight must be finite, not negative, and not all zero.")
-    if (metric == _MSLE) | (metric == _RMSLE):
+    if is_log:
         raise ValueError(
             "A logarithmic error needs values above -1, and errors that do not underflow. Clip or rescale them."
         )
@@ -79,30 +70,23 @@ def value_metric(
 
 @kernel
 def label_metric(
-    y_true: Array,
-    y_pred: Array,
-    sample_weight: Array,
-    metric: int,
-    beta: float,
-    pos_label: float,
-    zero_division: float,
-    normalize: bool,
-) -> float:
+    y_true: Array, y_pred: Array, weights: Array, program: Array, of_one_class: bool,
+    beta: float, pos_label: float, zero_division: float,
+) -> float:  # fmt: skip
     valid_options = (
         (beta >= 0)
         & ((pos_label == 0) | (pos_label == 1))
         & ((zero_division == 0) | (zero_division == 1) | (zero_division != zero_division))
     )
-    value: float = _score_labels(
-        y_true, y_pred, sample_weight, metric if normalize else _HITS, beta, pos_label == 1, zero_division, _ANY_LENGTH
-    )
-    if valid_options and not value < 0:
+    positive = int(pos_label == 1) if of_one_class else _ANY_LABELS
+    value: float = _score_labels(y_true, y_pred, weights, program, positive, beta, zero_division, ANY_LENGTH)
+    if valid_options and to_bits(value) != REFUSED:
         return value
     if not holds_gil():
         return np.nan
     if not valid_options:
         raise ValueError("beta must be zero or more, pos_label 0 or 1, and zero_division 0, 1 or NaN.")
-    _check_rows(y_true, y_pred, sample_weight)
-    if _score_labels(y_true, y_pred, None, metric, beta, 1, 0.0, _ANY_LENGTH) < 0:
+    _check_rows(y_true, y_pred, weights)
+    if to_bits(_score_labels(y_true, y_pred, None, program, positive, beta, 0.0, ANY_LENGTH)) == REFUSED:
         raise ValueError("Inside @njit, labels must be 0 or 1, or bools. Apply a threshold to probabilities first.")
     raise ValueError("sample_weight must be finite, not negative, not all zero, and at most 1e200 in total.")

@@ -3,19 +3,20 @@
 import itertools
 import math
 import numbers
+import re
 from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._by_name.families import family_for
-from .._by_name.ranking import ranked_values
+from .._api.metric import Metric
+from .._engine.plan import plan_for
 from .._errors import require, require_choice
-from .._metrics import LABEL, VALUE, greater_is_better, metric_named
-from .._scores.ranking import AREAS
+from .._metrics.bound import MetricLike, one_metric, sign_of
+from .._metrics.kinds import LABELS, VALUES, Kind
 from . import _predictions
 from ._evaluation import Evaluation, Output, ask_lightgbm, ask_xgboost, is_dataset, read_arguments
-from ._scorer import class_scores
+from ._scorer import class_scores, ranked_value
 
 Predictions = Literal["probabilities", "margins", "labels", "values"]
 Options = dict[str, Any]
@@ -38,29 +39,36 @@ def _with_own_labels(options: Options, classes: NDArray[Any]) -> Options:
 
 
 class _BoosterMetric:
-    def __init__(self, metric: str, threshold: float | None, predictions: Predictions | None, options: Options) -> None:
+    def __init__(
+        self, metric: MetricLike, threshold: float | None, predictions: Predictions | None, options: Options
+    ) -> None:
         is_number = isinstance(threshold, numbers.Real) and not math.isnan(threshold)
         require(threshold is None or is_number, "threshold", threshold, "a number")
         require_choice("predictions", predictions, (None, *get_args(Predictions)))
-        self._metric, self._threshold, self._options = metric, threshold, options
+        self._greater_is_better = sign_of(metric) > 0
+        (bound,) = plan_for(one_metric(metric), options).metrics.values()  # a bad option fails before training
+        self._bound = Metric(bound.declaration, bound.chosen, bound.name)  # which can be pickled
+        self._metric, self._options, self._threshold = bound.name, bound.chosen, threshold
         self._declared = None if predictions is None else Output(predictions)
-        self._greater_is_better, self._kind = greater_is_better(metric), metric_named(metric).kind
-        family_for(metric, options)  # a bad option fails before training starts
+
+    @property
+    def _kind(self) -> Kind:
+        return self._bound.declaration.kind
 
     def _value(self, given: Evaluation) -> float:
         if self._declared is not None:
             given = _predictions.as_declared(given, self._declared)
-        if self._kind == VALUE:
+        if self._kind is VALUES:
             actual = _predictions.actual_values(given, self._metric)
-            return self._score(actual, given.predicted, given.weights, self._options)
+            return ranked_value(self._bound, {}, actual, given.predicted, given.weights)
 
         if np.isnan(given.predicted).any():
             raise ValueError(f"Cannot rank by {self._metric}: the booster predicts NaN. Check its objective.")
         options = self._options if given.classes is None else _with_own_labels(self._options, given.classes)
         if given.actual.ndim > 1:  # a booster's 2-D target is multilabel, with one weight for each row
             options = {"multilabel": True} | options
-        predicted, options = self._labels(given, options) if self._kind == LABEL else self._scores(given, options)
-        return self._score(given.actual, predicted, given.weights, options)
+        predicted, options = self._labels(given, options) if self._kind is LABELS else self._scores(given, options)
+        return ranked_value(self._bound, options, given.actual, predicted, given.weights)
 
     def _labels(self, given: Evaluation, options: Options) -> tuple[NDArray[Any], Options]:
         if self._threshold is not None:
@@ -74,17 +82,13 @@ class _BoosterMetric:
     def _scores(self, given: Evaluation, options: Options) -> tuple[NDArray[Any], Options]:
         _predictions.require_scores(given.output, self._metric)
         classes = _predictions.classes_of(given)
-        is_area = self._metric in AREAS
+        is_area = not self._bound.declaration.needs_probabilities
         scores = _predictions.ranking_scores(given) if is_area else _predictions.probabilities(given)
         if given.actual.ndim > 1:
             return scores, options
-        return class_scores(self._metric, scores, classes, _with_positive_class(given, classes, options), is_area)
-
-    def _score(
-        self, actual: NDArray[Any], predicted: NDArray[Any], weights: NDArray[Any] | None, options: Options
-    ) -> float:
-        family = family_for(self._metric, options)
-        return float(np.mean(ranked_values(family, family.rows(actual, predicted, weights))[self._metric]))
+        options = _with_positive_class(given, classes, options)
+        scores, settled = class_scores(self._bound.with_options(options), scores, classes, is_area)
+        return scores, options | settled
 
 
 def _with_positive_class(given: Evaluation, classes: NDArray[Any], options: Options) -> Options:
@@ -96,7 +100,7 @@ def _with_positive_class(given: Evaluation, classes: NDArray[Any], options: Opti
 
 class _LightGBMMetric(_BoosterMetric):
     def __call__(self, first: Any, second: Any, sample_weight: Any = None) -> tuple[str, float, bool]:
-        given = ask_lightgbm(read_arguments(first, second, sample_weight), wants_values=self._kind == VALUE)
+        given = ask_lightgbm(read_arguments(first, second, sample_weight), wants_values=self._kind is VALUES)
         return self._name_beside(given.logged_names), self._value(given), self._greater_is_better
 
     def _name_beside(self, taken: tuple[str, ...]) -> str:
@@ -108,28 +112,28 @@ class _LightGBMMetric(_BoosterMetric):
 class _XGBoostMetric(_BoosterMetric):
     @property
     def __name__(self) -> str:
+        name = re.sub(r"[\s:-]", "_", self._metric)  # it parses its own log at these
         if self._greater_is_better:
-            return f"neg_{self._metric}"
-        if self._metric in _BUILT_INTO_XGBOOST or self._metric.startswith(_MAXIMISED_BY_XGBOOST):
-            return f"loss_{self._metric}"
-        return self._metric
+            return f"neg_{name}"
+        if name in _BUILT_INTO_XGBOOST or name.startswith(_MAXIMISED_BY_XGBOOST):
+            return f"loss_{name}"
+        return name
 
     def __call__(self, first: Any, second: Any, sample_weight: Any = None) -> float | tuple[str, float]:
-        given = ask_xgboost(read_arguments(first, second, sample_weight), wants_values=self._kind == VALUE)
+        given = ask_xgboost(read_arguments(first, second, sample_weight), wants_values=self._kind is VALUES)
         value = self._value(given)
         loss = -value if self._greater_is_better else value
         return (self.__name__, loss) if is_dataset(second) else loss
 
 
 def lightgbm_metric(
-    metric: str, *, threshold: float | None = None, predictions: Predictions | None = None, **options: Any
+    metric: MetricLike, *, threshold: float | None = None, predictions: Predictions | None = None, **options: Any
 ) -> _LightGBMMetric:
     """A metric for `lgb.train(feval=...)`, `lgb.cv` or an estimator's `fit(eval_metric=...)`.
 
     Parameters
     ----------
-    metric : str
-        The metric's name.
+    metric : a name or a Metric
     threshold : float, optional
         For a metric of labels, predict the second of two classes from this number on, on the scale of the booster's
         output. By default the likeliest class is predicted.
@@ -147,7 +151,7 @@ def lightgbm_metric(
 
 
 def xgboost_metric(
-    metric: str, *, threshold: float | None = None, predictions: Predictions | None = None, **options: Any
+    metric: MetricLike, *, threshold: float | None = None, predictions: Predictions | None = None, **options: Any
 ) -> _XGBoostMetric:
     """A metric for `xgb.train(custom_metric=...)`, `xgb.cv` or an estimator's `eval_metric=`.
 

@@ -1,45 +1,44 @@
 """Metrics as scikit-learn scorers."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from .._by_name.families import families_for, family_for, options_for
-from .._by_name.ranking import ranked_values
-from .._classification.counter import distinct_labels
-from .._classification.options import check_pos_label, is_zero_one, positive_label, read_label_list
+from .._engine.plan import plan_for
+from .._engine.rules import ranked_values
+from .._errors import require_choice
 from .._inputs.arguments import maybe_sparse_column
 from .._inputs.containers import as_column
 from .._inputs.faults import NUMBERS
-from .._inputs.labels import as_label, find, readable_labels
+from .._inputs.labels import find, readable_labels
 from .._inputs.matching import in_class_order
 from .._inputs.numbers import read_numbers
 from .._inputs.rows import Rows
-from .._metrics import SCORE, VALUE, greater_is_better
-from .._regression.request import metric_names
-from .._scores.ranking import AREAS
+from .._metrics.bound import BoundMetric, Metrics, as_several, is_one, sign_of
+from .._metrics.kinds import SCORES, VALUES
+from .._states.confusion.options import check_pos_label, is_zero_one, positive_label, read_label_list
+from .._states.confusion.state import distinct_labels
+from .._types import Data, Keywords, Numbers
 
 Response = Callable[[str], Any]  # what one of the model's methods gives for the rows
 
 
-def class_scores(
-    metric: str, scores: Any, classes: Any, options: dict[str, Any], margins: bool = False
-) -> tuple[Any, dict[str, Any]]:
-    """A model's scores and the options, as `metric` takes them.
+def class_scores(metric: BoundMetric, scores: Any, classes: Data, margins: bool = False) -> tuple[Numbers, Keywords]:
+    """A model's scores as `metric` takes them, and the options that say what they are.
 
     `scores` has a column for each of the model's `classes`, or is that of the second of two.
     """
-    classes, pos_label = read_label_list(classes), as_label(options.get("pos_label"), "pos_label")
+    classes, pos_label = read_label_list(classes), metric.settings["pos_label"]
     if hasattr(scores, "columns"):  # a frame's names outrank the order of `classes`
         scores = Rows([in_class_order(read_numbers(scores, "y_pred"), classes)], [NUMBERS]).whole(omit=False)[0].values
     scores = np.asarray(scores)
-    options = options | {"labels": classes}
+    options = {"labels": classes if classes.dtype.kind in "mM" else classes.tolist()}
     if pos_label is None and len(classes) > 2:
         return scores, options
-    if pos_label is None and metric != "average_precision" and not is_zero_one(classes):
-        pos_label = classes[-1]  # the other three are the same for either class
+    if pos_label is None and not metric.declaration.needs_positive and not is_zero_one(classes):
+        pos_label = classes[-1:].tolist()[0]
     pos_label = positive_label(pos_label, classes)
     check_pos_label(pos_label, classes)
     column = find(classes, pos_label)
@@ -91,49 +90,62 @@ def _classes_of(estimator: Any, y_true: Any) -> Any:
     return found if len(found) == 2 else [-1 if -1 in found.tolist() else 0, 1]
 
 
+def ranked_value(
+    metric: BoundMetric, settled: Keywords, y_true: Data, y_pred: Data, sample_weight: Data, per: Data = None
+) -> float:
+    """The mean over any outputs. `settled` options come from the model, and replace the metric's own."""
+    plan = plan_for(BoundMetric(metric.declaration, {}, metric.name), metric.chosen | settled, strict=True)
+    return float(np.mean(ranked_values(plan, y_true, y_pred, sample_weight, per)[metric.name]))
+
+
+def _as_multilabel(metric: BoundMetric) -> BoundMetric:
+    is_unset = metric.settings.get("multilabel", False) is None
+    return metric.with_options({"multilabel": True}, metric.name) if is_unset else metric
+
+
 class Scorer:
     """Made by `scorer`."""
 
-    def __init__(self, metrics: str | Iterable[str], options: dict[str, Any]) -> None:
-        self._single, self._options = isinstance(metrics, str), options
-        self._signs = {name: 1 if greater_is_better(name) else -1 for name in metric_names(metrics)}
+    def __init__(self, metrics: Metrics, options: Keywords) -> None:
+        self._single, self._asked, self._options = is_one(metrics), as_several(metrics), options
         self._requests: dict[str, bool | str | None] = {}
-        self._families = families_for(list(self._signs), options)
+        for metric in self._asked:
+            sign_of(metric)
+        plan_for(self._asked, options)  # a bad option fails before anything is fitted
 
-    def __call__(self, estimator: Any, X: Any, y_true: Any, sample_weight: Any = None) -> Any:  # noqa: N803
+    def __call__(self, estimator: Any, X: Any, y_true: Data, sample_weight: Data = None, per: Data = None) -> Any:  # noqa: N803
         response = cache(lambda method: getattr(estimator, method)(X))
-        families, options = self._families, self._options
-        if families.keys() != {VALUE} and options.get("multilabel") is None and has_several_columns(y_true):
-            options = options | {"multilabel": True}
-            families = families_for(list(self._signs), options)
+        metrics = list(plan_for(self._asked, self._options).metrics.values())
+        if any(metric.declaration.kind is not VALUES for metric in metrics) and has_several_columns(y_true):
+            metrics = list(map(_as_multilabel, metrics))
 
+        of_predictions = tuple(metric for metric in metrics if metric.declaration.kind is not SCORES)
         values: dict[str, Any] = {}
-        for kind, family in families.items():
-            if kind != SCORE:
-                values |= ranked_values(family, family.rows(y_true, response("predict"), sample_weight))
-                continue
-            for name in family.names:
-                scores, own_options = self._scores(name, estimator, response, y_true, options_for([name], options))
-                own = family_for(name, own_options)
-                values |= ranked_values(own, own.rows(y_true, scores, sample_weight))
-        signed = {name: sign * float(np.mean(values[name])) for name, sign in self._signs.items()}
+        if of_predictions:
+            values = ranked_values(
+                plan_for(of_predictions, {}, strict=True), y_true, response("predict"), sample_weight, per
+            )
+        for metric in metrics:
+            if metric.declaration.kind is SCORES:
+                scores, settled = self._scores(metric, estimator, response, y_true)
+                values[metric.name] = ranked_value(metric, settled, y_true, scores, sample_weight, per)
+        signed = {metric.name: metric.sign * float(np.mean(values[metric.name])) for metric in metrics}
         return next(iter(signed.values())) if self._single else signed
 
     @staticmethod
-    def _scores(
-        name: str, estimator: Any, response: Response, y_true: Any, options: dict[str, Any]
-    ) -> tuple[Any, dict[str, Any]]:
-        if options.get("multilabel"):
-            return _label_scores(estimator, response, name in AREAS), options
+    def _scores(metric: BoundMetric, estimator: Any, response: Response, y_true: Data) -> tuple[Data, Keywords]:
+        takes_margins = not metric.declaration.needs_probabilities
+        if metric.settings["multilabel"]:
+            return _label_scores(estimator, response, takes_margins), {}
         classes = _classes_of(estimator, y_true)
-        margins = name in AREAS and _prefers_margins(estimator, len(classes) > 2)
-        return class_scores(
-            name, response("decision_function" if margins else "predict_proba"), classes, options, margins
-        )
+        margins = takes_margins and _prefers_margins(estimator, len(classes) > 2)
+        return class_scores(metric, response("decision_function" if margins else "predict_proba"), classes, margins)
 
-    def set_score_request(self, *, sample_weight: bool | str | None) -> "Scorer":
-        """Under scikit-learn's metadata routing, say whether to take weights, as for its own scorers."""
-        self._requests = {"sample_weight": sample_weight}
+    def set_score_request(self, **requests: bool | str | None) -> "Scorer":
+        """Under scikit-learn's metadata routing, say whether to take `sample_weight` and `per`."""
+        for name in requests:
+            require_choice("request", name, ("sample_weight", "per"))
+        self._requests = self._requests | requests
         return self
 
     def get_metadata_routing(self) -> Any:
@@ -143,8 +155,8 @@ class Scorer:
         # From scikit-learn 1.10 on, scorers ask for weights unless this setting or the user says otherwise.
         by_default = get_config().get("enable_metadata_auto_requests") or None
         request = MetadataRequest(owner=repr(self))
-        alias = self._requests.get("sample_weight", by_default)
-        request.score.add_request(param="sample_weight", alias=alias)
+        for name, alias in ({"sample_weight": by_default} | self._requests).items():
+            request.score.add_request(param=name, alias=alias)
         return request
 
     def _accept_sample_weight(self) -> bool:
@@ -152,14 +164,14 @@ class Scorer:
         return True
 
     def __repr__(self) -> str:
-        metrics = next(iter(self._signs)) if self._single else list(self._signs)
+        metrics = self._asked[0] if self._single else list(self._asked)
         return f"scorer({', '.join([repr(metrics), *(f'{name}={value!r}' for name, value in self._options.items())])})"
 
 
-def scorer(metrics: str | Iterable[str], **options: Any) -> Scorer:
+def scorer(metrics: Metrics, **options: Any) -> Scorer:
     """A scorer for scikit-learn's `scoring=`, with the options of `fm.score`.
 
-    Greater is better, so errors are negated. Several names give a dict of scores from one prediction, and several
+    Greater is better, so errors are negated. Several metrics give a dict of scores from one prediction, and several
     outputs are averaged. For metrics of labels and scores, a target with several columns is multilabel.
     """
     return Scorer(metrics, options)

@@ -3,15 +3,18 @@
 import copy
 import numbers
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from .. import _plots
+from .._api.tables import Table, Tabular
+from .._edges import plots
 from .._errors import import_extra, require, require_whole, warn
-from .._metrics import SCORE, greater_is_better, metric_named
-from .._tables import Table, Tabular
+from .._metrics.bound import MetricLike, one_metric, sign_of
+from .._metrics.kinds import SCORES
 from ._sampling import Point, sample
 from ._scorer import Scorer, has_several_columns
 from ._space import MOST_POINTS, Dimension, read_space, require_listable, size_of
@@ -27,10 +30,11 @@ class SearchResult(Tabular):
     trials: dict[str, Any]
     metric: str
     method: str
+    greater_is_better: bool
 
     def plot(self, *, ax: Any = None) -> Any:
         """Draw the best score against the trial with Matplotlib, and return the axes."""
-        return _plots.progress_chart(self.trials["score"], self.metric, greater_is_better(self.metric), self.method, ax)
+        return plots.progress_chart(self.trials["score"], self.metric, self.greater_is_better, self.method, ax)
 
     def _layout(self) -> tuple[list[Table], list[str]]:
         note = f"The best of {len(self.trials['score'])} trials of {self.method} search."
@@ -60,6 +64,14 @@ def _seeded(estimator: Any, seed: int | None) -> Any:
     return estimator.set_params(**dict.fromkeys(unset, seed))
 
 
+def _units_of(per: Any, rows: Any) -> Any:
+    from sklearn.utils import _safe_indexing
+
+    if isinstance(per, Mapping):
+        return {name: _safe_indexing(column, rows) for name, column in per.items()}
+    return _safe_indexing(per, rows)
+
+
 def _budget(dimensions: list[Dimension], method: Any, n_trials: int, optuna: Any) -> int:
     """How many distinct points to try."""
     if method == "grid":
@@ -79,11 +91,12 @@ def search(
     y: Any,
     space: Any,
     *,
-    metric: str,
+    metric: MetricLike,
     method: Any = "bayes",
     n_trials: int | None = None,
     cv: Any = 5,
     groups: Any = None,
+    per: Any = None,
     seed: int | None = 0,
     n_jobs: int | None = None,
     progress: bool = False,
@@ -95,7 +108,7 @@ def search(
     ----------
     space : dict
         For each parameter, a list, a range or an Optuna distribution. A tuple of two numbers is ambiguous.
-    metric : str
+    metric : a name or a Metric
         The objective, as the mean over fixed folds, in its own sign and direction. The first of equal scores wins.
     method : {"grid", "random", "bayes"} or an Optuna sampler
         "grid" tries every point, in `GridSearchCV`'s order, up to a million. "bayes" is Optuna's TPE.
@@ -103,6 +116,8 @@ def search(
         How many distinct points the other methods try: by default 30, and never more than the sampler can reach.
     cv, groups, n_jobs
         As in `cross_validate`, except that with `groups` a number of folds keeps each group within one fold.
+    per : array-like, optional
+        As in `fm.score`, with a key for each row of `X`.
     seed : int or None
         Seeds the sampler, and any unset `random_state` of the estimator or the splitter.
     progress : bool
@@ -110,11 +125,12 @@ def search(
     **options
         The metric's options, as in `fm.score`.
     """
-    sign, scorer = 1 if greater_is_better(metric) else -1, Scorer(metric, options)
+    sign, objective, scorer = sign_of(metric), one_metric(metric), Scorer(metric, options)
     selection = import_extra("sklearn.model_selection", "scikit-learn", "tuning.search")
     optuna = import_extra("optuna", "optuna", "tuning.search")
     from sklearn.base import clone, is_classifier
     from sklearn.utils import _safe_indexing
+    from sklearn.utils.parallel import Parallel, delayed
 
     dimensions = read_space(space, optuna.distributions)
     samplers = {"grid": None, "random": optuna.samplers.RandomSampler, "bayes": optuna.samplers.TPESampler}
@@ -135,9 +151,12 @@ def search(
     if getattr(splitter, "random_state", 0) is None and getattr(splitter, "shuffle", True):
         splitter.random_state = seed
     folds = list(splitter.split(X, y, groups))
-    oracle = _Oracle(np.unique(y) if metric_named(metric).kind == SCORE and not has_several_columns(y) else None)
-    for actual in (y, *(_safe_indexing(y, test) for _, test in folds)):
-        scorer(oracle, actual, actual)
+    oracle = _Oracle(np.unique(y) if objective.declaration.kind is SCORES and not has_several_columns(y) else None)
+    scorers = [scorer if per is None else partial(scorer, per=_units_of(per, test)) for _, test in folds]
+    scorer(oracle, y, y, per=per)
+    for own, (_, test) in zip(scorers, folds, strict=True):
+        actual = _safe_indexing(y, test)
+        own(oracle, actual, actual)
 
     scores: dict[Point, float] = {}
     failures: list[Exception] = []
@@ -146,15 +165,19 @@ def search(
         if point not in scores:
             model = model_for(point)  # an unknown parameter is the caller's mistake, not a failed trial
             try:
-                by_fold = selection.cross_val_score(
-                    model, X, y, cv=folds, scoring=scorer, n_jobs=n_jobs, error_score="raise"
+                by_fold = Parallel(n_jobs)(
+                    delayed(selection.cross_val_score)(model, X, y, cv=[fold], scoring=own, error_score="raise")
+                    for fold, own in zip(folds, scorers, strict=True)
                 )
-                scores[point] = sign * float(by_fold.mean())
+                scores[point] = sign * float(np.mean(by_fold))
             except Exception as error:  # each library has its own kinds for a point that it cannot fit
                 failures.append(error)
                 scores[point] = np.nan
             if progress:
-                print(f"trial {len(scores)}/{budget}: {metric} {scores[point]:.6g} {params_of(point)}", file=sys.stderr)
+                print(
+                    f"trial {len(scores)}/{budget}: {objective.name} {scores[point]:.6g} {params_of(point)}",
+                    file=sys.stderr,
+                )
         return scores[point]
 
     if method == "grid":
@@ -183,5 +206,11 @@ def search(
     }
     name = type(method).__name__ if own_sampler else method
     return SearchResult(
-        params_of(points[best]), values.item(best), model_for(points[best]).fit(X, y), trials, metric, name
+        params_of(points[best]),
+        values.item(best),
+        model_for(points[best]).fit(X, y),
+        trials,
+        objective.name,
+        name,
+        sign > 0,
     )

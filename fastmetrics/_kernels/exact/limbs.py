@@ -122,16 +122,15 @@ def _add_multiple(limbs: IntPointer, number: Number, factor: int, position: int)
 
 
 @kernel
-def centred(weight: Number, linear: Number, square: Number) -> float:
-    """(weight * square - linear**2) / weight, rounded once; the least float64 if that would underflow to 0."""
+def centred(weight: Number, linear: Number, other_linear: Number, product: Number) -> float:
+    """(weight * product - linear * other_linear) / weight, rounded once; the least float64 if that underflows to 0."""
     do_not_inline()
-    first = smaller(weight.first + square.first, 2 * linear.first) - weight.size - 4
-    size = weight.first + weight.size + square.first + square.size + 4 - first
-    if square.size == 0:
-        return 0.0
+    left, right = weight.first + product.first, linear.first + other_linear.first
+    first = smaller(left, right) - weight.size - 4
+    size = larger(left + weight.size + product.size, right + linear.size + other_linear.size) + 4 - first
     remainder, digits = stack_ints(_PRODUCT_DIGITS), stack_ints(_PRODUCT_DIGITS)
     clear(remainder, size)
-    for factor, other, sign in ((weight, square, 1), (linear, linear, -1)):
+    for factor, other, sign in ((weight, product, 1), (linear, other_linear, -1)):
         i = 0
         while i < factor.size:
             _add_multiple(remainder, other, sign * factor.digits[i], LIMB_BITS * (factor.first + i - first))
@@ -152,4 +151,4 @@ def centred(weight: Number, linear: Number, square: Number) -> float:
         mantissa, exponent = leading(normalise(remainder, size, first, digits))
         steps += 1
     result = math.ldexp(float(2 * quotient + (mantissa > 0) - (mantissa < 0)), scale - 1)
-    return result if result > 0 else 5e-324
+    return result if result != 0 else 5e-324

@@ -1,16 +1,25 @@
-"""Exact sums of w * x and w * x**2, from products that lose nothing."""
+"""Exact sums of w * x and w * x * z, from products that lose nothing."""
+
+from typing import NamedTuple
 
 from ..lowlevel.blocks import BLOCK
 from ..lowlevel.compile import kernel
 from ..lowlevel.memory import FloatPointer, do_not_inline, stack_floats
 from ..lowlevel.vectors import LANES, MAGNITUDE, fma, from_bits, load, store, to_bits, where
 from .table import Sink
-from .terms import PRODUCT, ROUNDING_ERROR, VALUE, Terms, add_terms, extent
+from .terms import PRODUCT, ROUNDING_ERROR, VALUE, Extent, Terms, add_terms, extent_of
 
 # A product of three numbers between 2**-256 and 2**256 neither overflows nor loses low bits. Rarer numbers are
 # scaled into that range, one band of 512 exponents at a time.
 _BAND_BITS = 512
 _ONE = 1023 << 52
+
+
+class Factor(NamedTuple):
+    """A block of numbers, and the largest and least of their magnitudes."""
+
+    values: FloatPointer
+    extent: Extent
 
 
 @kernel
@@ -19,50 +28,58 @@ def _band(magnitude: float) -> int:
 
 
 @kernel
-def _scale_band(values: FloatPointer, size: int, band: int, scaled: FloatPointer) -> float:
-    """Copy the values of one band, scaled to around 1, with zeros for the rest; return the largest."""
+def _within_band(factor: Factor, size: int, band: int, scaled: FloatPointer) -> Factor:
+    """The values of one band, scaled to around 1, with zeros for the rest."""
     do_not_inline()
+    if _band(factor.extent[0]) | _band(factor.extent[1]) == 0:
+        return factor
     root = from_bits(_ONE - (band * _BAND_BITS << 51))
     i = 0
     while i < size:
-        value = load(values, i)
+        value = load(factor.values, i)
         bands = ((to_bits(value) & MAGNITUDE) - _ONE + (_BAND_BITS << 51)) >> 61
         store(scaled, i, where(bands == band, value * root * root, 0.0))
         i += LANES
-    return extent(scaled, size)[0]
+    return Factor(scaled, extent_of(scaled, size))
 
 
 @kernel
-def add_moments(sink: Sink, index: int, values: FloatPointer, weights: FloatPointer, weighted: bool, size: int) -> None:
-    """Add w * x to sum `index`, and w * x**2 to the next."""
+def _add_products(sink: Sink, index: int, x: Factor, z: Factor, size: int, shift: int) -> None:
+    for form in (PRODUCT, ROUNDING_ERROR):
+        add_terms(sink, index, Terms(form, x.values, z.values, size, shift), x.extent, z.extent)
+
+
+@kernel
+def add_moments(
+    sink: Sink, index: int, linear: int, x: Factor, z: Factor, w: Factor, weighted: bool, size: int
+) -> None:
+    """Add w * x * z to sum `index`. Unless `linear` is negative, z is x, and w * x goes to that sum."""
     do_not_inline()
-    scaled_x, scaled_w, high, low = stack_floats(BLOCK), stack_floats(BLOCK), stack_floats(BLOCK), stack_floats(BLOCK)
-    largest_x, least_x = extent(values, size)
-    largest_w, least_w = extent(weights, size) if weighted else (1.0, 1.0)
-    if (largest_x == 0) | (largest_w == 0):
+    x_room, z_room, w_room = stack_floats(BLOCK), stack_floats(BLOCK), stack_floats(BLOCK)
+    high, low = stack_floats(BLOCK), stack_floats(BLOCK)
+    if (x.extent[0] == 0) | (z.extent[0] == 0) | (w.extent[0] == 0):
         return
-    top_x, top_w, x_band, w_band = _band(largest_x), _band(largest_w), _band(least_x), _band(least_w)
-    plain = top_x | top_w | x_band | w_band == 0
-    x, w = (values, weights) if plain else (scaled_x, scaled_w)
-    while w_band <= top_w:
-        if not plain:
-            largest_x = _scale_band(values, size, x_band, x)
-            largest_w = _scale_band(weights, size, w_band, w) if weighted else 1.0
+    x_band, w_band = _band(x.extent[1]), _band(w.extent[1])
+    while w_band <= _band(w.extent[0]):
+        own_x, own_w = _within_band(x, size, x_band, x_room), _within_band(w, size, w_band, w_room)
         i = 0
         while weighted & (i < size):
-            product = load(w, i) * load(x, i)
+            product = load(own_w.values, i) * load(own_x.values, i)
             store(high, i, product)
-            store(low, i, fma(load(w, i), load(x, i), -product))
+            store(low, i, fma(load(own_w.values, i), load(own_x.values, i), -product))
             i += LANES
+        largest, least = own_w.extent[0] * own_x.extent[0], own_w.extent[1] * own_x.extent[1]
+        part, parts = Factor(high if weighted else own_x.values, (largest, least)), 1 + weighted
         shift = _BAND_BITS * (w_band + x_band)
-        part, largest, parts = high if weighted else x, largest_w * largest_x, 1 + weighted
         while parts:
-            add_terms(sink, index, Terms(VALUE, part, x, size, shift), largest, 1.0)
-            add_terms(sink, index + 1, Terms(PRODUCT, part, x, size, shift + _BAND_BITS * x_band), largest, largest_x)
-            add_terms(
-                sink, index + 1, Terms(ROUNDING_ERROR, part, x, size, shift + _BAND_BITS * x_band), largest, largest_x
-            )
-            part, largest, parts = low, largest * 2.0**-53, parts - 1
+            if linear >= 0:
+                add_terms(sink, linear, Terms(VALUE, part.values, low, size, shift), part.extent, w.extent)
+            z_band, last_band = (x_band, x_band) if linear >= 0 else (_band(z.extent[1]), _band(z.extent[0]))
+            while z_band <= last_band:
+                own_z = own_x if linear >= 0 else _within_band(z, size, z_band, z_room)
+                _add_products(sink, index, part, own_z, size, shift + _BAND_BITS * z_band)
+                z_band += 1
+            part, parts = Factor(low, (largest * 2.0**-53, 0.0)), parts - 1
         x_band += 1
-        if x_band > top_x:
-            x_band, w_band = _band(least_x), w_band + 1
+        if x_band > _band(x.extent[0]):
+            x_band, w_band = _band(x.extent[1]), w_band + 1

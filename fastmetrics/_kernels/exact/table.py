@@ -11,12 +11,12 @@ from ..lowlevel.memory import FloatPointer, IntPointer, advance
 from ..lowlevel.vectors import larger, smaller
 from .limbs import DEPOSIT_LIMBS, LIMB_BITS, Number, deposit, normalise
 
-# A row's header. The counts add, LARGEST holds the bits of a maximum, and the flags combine by OR.
-UNWEIGHTED_ROWS, WEIGHTED_ROWS, LARGEST, FLAGS, HEADER = range(5)
+# A row's header. The counts add, LARGEST holds the bits of a maximum, and the words from FLAGS on combine by OR.
+UNWEIGHTED_ROWS, WEIGHTED_ROWS, LARGEST, FLAGS = range(4)
 
-# A sum's three flags, at bit FLAGS_PER_SUM * sum: a term overflowed, was undefined, or had a base that was not 0.
-OVERFLOWED, UNDEFINED, NONZERO = 1, 2, 4
-FLAGS_PER_SUM = 3
+# A sum's flags: a term was infinite, was undefined, or had a base that was not 0. Pickles hold these numbers.
+POSITIVE_INFINITY, UNDEFINED, NONZERO, NEGATIVE_INFINITY = 1, 2, 4, 8
+FLAGS_PER_SUM, SUMS_PER_WORD, ALL_FLAGS = 4, 16, 15
 
 # A sum's window: where it starts in a row, its first and end limbs, and those that dropped deposits wanted.
 OFFSET, FIRST, END, WANTED_FIRST, WANTED_END, WINDOW_FIELDS = range(6)
@@ -31,6 +31,16 @@ class Sink(NamedTuple):
     rows: IntPointer
     scratch: FloatPointer
     ahead: IntPointer
+
+
+@kernel
+def set_flags(row: IntPointer, index: int, flags: int) -> None:
+    row[FLAGS + (index >> 4)] |= flags << FLAGS_PER_SUM * (index & SUMS_PER_WORD - 1)
+
+
+@kernel
+def flags_of(row: IntPointer, index: int) -> int:
+    return row[FLAGS + (index >> 4)] >> FLAGS_PER_SUM * (index & SUMS_PER_WORD - 1) & ALL_FLAGS
 
 
 @kernel

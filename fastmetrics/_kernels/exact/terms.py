@@ -3,6 +3,8 @@
 Adding the anchor 1.5 * 2**k to a smaller x rounds x onto a fixed grid, and the low bits of the result are its
 place on that grid. Those bits are summed as integers, in any order. A second anchor takes the next 52 bits, and
 the rare vectors with anything left over go round again, 104 bits lower.
+
+Most blocks span so few powers of two that the anchors themselves can hold running sums, at four additions a term.
 """
 
 from typing import NamedTuple
@@ -15,6 +17,7 @@ from ..lowlevel.vectors import (
     LANES,
     MAGNITUDE,
     Floats,
+    Ints,
     any_lane,
     fma,
     from_bits,
@@ -23,7 +26,7 @@ from ..lowlevel.vectors import (
     lane_sum,
     larger,
     load,
-    smaller,
+    smaller_halves,
     splat,
     store,
     to_bits,
@@ -31,13 +34,30 @@ from ..lowlevel.vectors import (
 )
 from .limbs import split_float
 from .scatter import scatter
-from .table import END, FIRST, FLAGS, FLAGS_PER_SUM, NONZERO, OFFSET, OVERFLOWED, WINDOW_FIELDS, Sink, add_integer
+from .table import (
+    END,
+    FIRST,
+    NEGATIVE_INFINITY,
+    NONZERO,
+    OFFSET,
+    POSITIVE_INFINITY,
+    WINDOW_FIELDS,
+    Sink,
+    add_integer,
+    set_flags,
+)
 
 # How a term is formed from a[i] and b[i]. ROUNDING_ERROR is what the PRODUCT a * b lacks of the exact product.
 VALUE, ABSOLUTE, SQUARE, PRODUCT, ABSOLUTE_PRODUCT, SQUARE_PRODUCT, ROUNDING_ERROR = range(7)
 TIMES_B = PRODUCT - VALUE  # turns each of the first three forms into its product
 _LOWEST_ANCHOR = 53  # the biased exponent at which the lower grid is the least float64
-_LARGEST_BOUND = 2.0**1020
+_LARGEST_BOUND = 2.0**1010
+_UNIT = 1075  # the last bit of a float64 is 2**(its biased exponent - _UNIT)
+# A lane adds 64 terms of a block. Running sums stay exact this far above the largest, the lower one this far below
+# the upper, if no term is further than this below the largest.
+_HEADROOM, _GAP, _WIDEST_SPAN = 8, 46, 38
+
+Extent = tuple[float, float]  # the largest magnitude, NaN if there is one, and a floor under those that are not 0
 
 
 class Terms(NamedTuple):
@@ -51,16 +71,29 @@ class Terms(NamedTuple):
 
 
 @kernel
-def extent(values: FloatPointer, size: int) -> tuple[float, float]:
-    """The largest magnitude, NaN if there is one, and the least that is not zero (NaN if all are)."""
+def open_extent() -> tuple[Ints, Ints]:
+    return splat(0), splat(MAGNITUDE)
+
+
+@kernel
+def widen_extent(so_far: tuple[Ints, Ints], values: Floats) -> tuple[Ints, Ints]:
+    magnitude = to_bits(values) & MAGNITUDE
+    return larger(so_far[0], magnitude), smaller_halves(so_far[1], magnitude - 1)  # 0 wraps around
+
+
+@kernel
+def close_extent(found: tuple[Ints, Ints]) -> Extent:
+    return from_bits(lane_max(found[0])), from_bits(lane_min(found[1] >> 32) << 32)
+
+
+@kernel
+def extent_of(values: FloatPointer, size: int) -> Extent:
     do_not_inline()
-    largest, least = splat(0), splat(MAGNITUDE - 1)
-    i = 0
+    found, i = open_extent(), 0
     while i < size:
-        magnitude = to_bits(load(values, i)) & MAGNITUDE
-        largest, least = larger(largest, magnitude), smaller(least, (magnitude - 1) & MAGNITUDE)
+        found = widen_extent(found, load(values, i))
         i += LANES
-    return from_bits(lane_max(largest)), from_bits(lane_min(least) + 1)
+    return close_extent(found)
 
 
 @kernel
@@ -100,6 +133,27 @@ def _split(
 
 
 @kernel
+def _run_up(terms: Terms, upper: float, lower: float, ahead: IntPointer) -> tuple[int, int]:
+    """Like `_split`, for terms that leave nothing over, with the anchors as running sums."""
+    form, a, b, size, _ = terms
+    high, low, cursor = splat(upper), splat(lower), open_cursor(ahead)
+    i = 0
+    while i < size:
+        cursor = prefetch_next(cursor)
+        term = _term(form, load(a, i), load(b, i))
+        before, high = high, high + term
+        low += term - (high - before)
+        i += LANES
+    save_cursor(ahead, cursor)
+    return lane_sum(to_bits(high) - to_bits(upper)), lane_sum(to_bits(low) - to_bits(lower))
+
+
+@kernel
+def _anchor(exponent: int) -> float:
+    return from_bits(exponent << 52 | 1 << 51)
+
+
+@kernel
 def _drop_zero_vectors(values: FloatPointer, size: int) -> int:
     do_not_inline()
     i = kept = 0
@@ -132,9 +186,9 @@ def _add_row_by_row(sink: Sink, index: int, terms: Terms) -> None:
         row = advance(table, rows[i] if keyed else 0)
         bits = to_bits(scratch[i])
         if bits & MAGNITUDE == 0:
-            row[FLAGS] |= (NONZERO * (a[i] != 0)) << FLAGS_PER_SUM * index
+            set_flags(row, index, NONZERO * (a[i] != 0))
         elif bits & MAGNITUDE >= INFINITE:
-            row[FLAGS] |= OVERFLOWED << FLAGS_PER_SUM * index
+            set_flags(row, index, NEGATIVE_INFINITY if bits < 0 else POSITIVE_INFINITY)
         else:
             integer, position = split_float(bits)
             add_integer(row, window, integer, position + shift)
@@ -142,28 +196,36 @@ def _add_row_by_row(sink: Sink, index: int, terms: Terms) -> None:
 
 
 @kernel
-def add_terms(sink: Sink, index: int, terms: Terms, largest_a: float, largest_b: float) -> None:
-    """Add the terms to sum `index`. The largest factors bound them, so no term needs a range check."""
+def add_terms(sink: Sink, index: int, terms: Terms, a: Extent, b: Extent) -> None:
+    """Add the terms to sum `index`. The extents of the factors bound them, so no term needs a range check."""
     do_not_inline()
-    if largest_a == 0:
+    if a[0] == 0:
         return
-    form = terms.form
-    bound = largest_a * largest_a if (form == SQUARE) | (form == SQUARE_PRODUCT) else largest_a
-    bound *= largest_b if form >= PRODUCT else 1.0
-    if sink.keyed | (not bound < _LARGEST_BOUND):
+    form, (largest, least) = terms.form, a
+    if (form == SQUARE) | (form == SQUARE_PRODUCT):
+        largest, least = largest * largest, least * least
+    if form >= PRODUCT:
+        largest, least = largest * b[0], least * b[1]
+    if sink.keyed | (not largest < _LARGEST_BOUND):
         _add_row_by_row(sink, index, terms)
         return
-    sink.table[FLAGS] |= NONZERO << FLAGS_PER_SUM * index
-    window = advance(sink.windows, WINDOW_FIELDS * index)
-    anchor = (to_bits(bound) >> 52) + 2 - (53 if form == ROUNDING_ERROR else 0)
+    set_flags(sink.table, index, NONZERO)
+    window, shift = advance(sink.windows, WINDOW_FIELDS * index), terms.shift - _UNIT
+    span = (to_bits(largest) >> 52) - (to_bits(least) >> 52)
+    exponent = (to_bits(largest) >> 52) - (53 if form == ROUNDING_ERROR else 0)
+    if (span <= _WIDEST_SPAN) & (exponent > _LOWEST_ANCHOR):
+        upper, lower = exponent + _HEADROOM, exponent + _HEADROOM - _GAP
+        upper_sum, lower_sum = _run_up(terms, _anchor(upper), _anchor(lower), sink.ahead)
+        add_integer(sink.table, window, upper_sum, upper + shift)
+        add_integer(sink.table, window, lower_sum, lower + shift)
+        return
+    upper = exponent + 2
     while terms.size:
-        anchor = larger(anchor, _LOWEST_ANCHOR)
-        upper_bits = (anchor << 52) | 1 << 51
-        upper_sum, lower_sum, left = _split(
-            terms, from_bits(upper_bits), from_bits(upper_bits - (52 << 52)), sink.scratch, sink.ahead
-        )
-        add_integer(sink.table, window, upper_sum, anchor - 1075 + terms.shift)
-        add_integer(sink.table, window, lower_sum, anchor - 1127 + terms.shift)
+        upper = larger(upper, _LOWEST_ANCHOR)
+        lower = upper - 52
+        upper_sum, lower_sum, left = _split(terms, _anchor(upper), _anchor(lower), sink.scratch, sink.ahead)
+        add_integer(sink.table, window, upper_sum, upper + shift)
+        add_integer(sink.table, window, lower_sum, lower + shift)
         kept = _drop_zero_vectors(sink.scratch, terms.size) if left else 0
         terms = Terms(VALUE, sink.scratch, sink.scratch, kept, terms.shift)
-        anchor -= 104
+        upper = lower - 52

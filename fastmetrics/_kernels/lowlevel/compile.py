@@ -58,7 +58,7 @@ _SOURCE_DIGEST = hashlib.sha256(b"".join(_sources(resources.files(__name__.rspli
 
 
 @contextlib.contextmanager
-def _compiling() -> Iterator[None]:
+def compiling() -> Iterator[None]:
     with global_compiler_lock:
         was_collecting, was_disabled = gc.isenabled(), numba.config.DISABLE_JIT
         try:
@@ -88,7 +88,11 @@ class kernel:  # noqa: N801
     """A function for other kernels to call."""
 
     def __init__(self, source: Callable[..., Any]) -> None:
-        self.source = source
+        self.source, self.__module__ = source, source.__module__
+
+    def __reduce__(self) -> str:
+        """By name. Numba pickles what a function closes over, for the key of its cache."""
+        return self.source.__name__
 
     def __call__(self, *arguments: Any) -> Any:
         """Run the source uncompiled, as formulas can on Python numbers and NumPy arrays."""
@@ -129,7 +133,7 @@ class entry(kernel):  # noqa: N801
     def dispatcher(self) -> Any:
         # Numba's cache misses edits to callees in other files, so the name covers every kernel's source.
         self.source.__qualname__ = f"{self.source.__name__}_{_SOURCE_DIGEST}"
-        with _compiling():
+        with compiling():
             if "dispatcher" in vars(self):  # another thread compiled it while this one waited
                 return self.dispatcher
             try:
@@ -138,8 +142,11 @@ class entry(kernel):  # noqa: N801
                 self.dispatcher = self._compiled(cached=False)
             return self.dispatcher
 
+    def _jit(self, cached: bool) -> Any:
+        return numba.jit(self.source, nogil=True, cache=cached, **_OPTIONS)
+
     def _compiled(self, cached: bool) -> Any:
-        dispatcher = numba.jit(self.source, nogil=True, cache=cached, **_OPTIONS)
+        dispatcher = self._jit(cached)
         try:
             dispatcher.compile(self.signature)
         except (EOFError, pickle.UnpicklingError):  # a cache file is damaged
@@ -149,11 +156,27 @@ class entry(kernel):  # noqa: N801
         return dispatcher
 
     @lazy
+    def compiled(self) -> Any:
+        (only,) = self.dispatcher.overloads.values()
+        return only
+
+    @lazy
+    def address(self) -> int:
+        """For `call_at`. It holds only in this process."""
+        return int(self.compiled.library.get_pointer_to_function(self.compiled.fndesc.llvm_func_name))
+
+    @lazy
     def call(self) -> Callable[..., Any]:
         """The machine code's own entry point: with one signature there is nothing to dispatch on."""
-        (compiled,) = self.dispatcher.overloads.values()
-        return typing.cast(Callable[..., Any], compiled.entry_point)
+        return typing.cast(Callable[..., Any], self.compiled.entry_point)
 
     @property
     def _numba_type_(self) -> Any:
         return types.Dispatcher(self.dispatcher)
+
+
+class user_entry(entry):  # noqa: N801
+    """An entry that calls a user's function, which may allocate, and whose edits no digest would notice."""
+
+    def _jit(self, cached: bool) -> Any:
+        return numba.jit(self.source, **(_OPTIONS | {"_nrt": True}))

@@ -66,6 +66,32 @@ def clear(_: Any, pointer: Any, count: Any) -> Any:
     return types.none(pointer, types.int64), build
 
 
+@intrinsic(prefer_literal=True)
+def read_tuple(_: Any, address: Any, count: Any) -> Any:
+    """A constant number of floats."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.inttoptr(arguments[0], ir.DoubleType().as_pointer())
+        items = [builder.load(cgutils.gep(builder, first, place)) for place in range(count.literal_value)]
+        return context.make_tuple(builder, signature.return_type, items)
+
+    if isinstance(count, types.IntegerLiteral):
+        return types.BaseTuple.from_types([types.float64] * count.literal_value)(types.int64, count), build
+    return None
+
+
+@intrinsic
+def call_at(_: Any, address: Any, argument: Any) -> Any:
+    """Call the entry at this address, which takes one int, returns nothing and cannot raise."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        kind = context.call_conv.get_function_type(types.none, [types.int64])
+        function = builder.inttoptr(arguments[0], kind.as_pointer())
+        context.call_conv.call_function(builder, function, types.none, [types.int64], arguments[1:])
+
+    return types.none(types.int64, types.int64), build
+
+
 def emit_call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     """Call one of LLVM's or Python's own functions."""
     signature = ir.FunctionType(result, [argument.type for argument in arguments])

@@ -123,6 +123,17 @@ lane_sum, lane_or, lane_max, lane_min = map(_reduction, ("add", "or", "smax", "s
 
 
 @intrinsic
+def smaller_halves(_: Any, a: Any, b: Any) -> Any:
+    """The unsigned minimum of each half of a lane, which unlike that of whole lanes is one instruction in AVX2."""
+
+    def emit(builder: Any, *operands: Any) -> Any:
+        halves = [builder.bitcast(operand, ir.VectorType(ir.IntType(32), 2 * LANES)) for operand in operands]
+        return builder.bitcast(_llvm("umin.v16i32")(builder, *halves), operands[0].type)
+
+    return _operation(INTS, emit, INTS, INTS)
+
+
+@intrinsic
 def any_lane(_: Any, mask: Any) -> Any:
     return _operation(types.boolean, lambda b, x: emit_call(b, "llvm.vector.reduce.or.v8i1", ir.IntType(1), x), MASK)
 

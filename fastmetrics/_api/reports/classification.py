@@ -1,0 +1,219 @@
+"""The result of `fm.classification`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any, cast
+
+import numpy as np
+
+from ..._edges import plots
+from ..._engine.plan import Plan, plan_for
+from ..._errors import require_number, unknown_name, warn
+from ..._inputs.labels import as_label, find
+from ..._lazy import lazy
+from ..._metrics.bound import BoundMetric, MetricLike, one_metric
+from ..._metrics.kinds import LABELS
+from ..._metrics.labels import AVERAGES, COUNTS, RATIOS
+from ..._metrics.registry import DECLARATIONS, Declaration, names_of, unknown_metric
+from ..._states.confusion.classes import Classes, Reading
+from ..._states.confusion.counter import PAIRS_IF_FEW
+from ..._states.confusion.counts import Counts
+from ..._states.confusion.formula import LabelFormula
+from ..._states.confusion.options import preview
+from ..._states.confusion.quotients import Quotient, Ratio
+from ..._states.confusion.state import Confusion
+from ..._states.protocol import Values
+from ..._types import FloatArray, Label, Labels, Numbers
+from ..tables import MOST_ROWS, ByName, Table, Tabular
+from .attributes import EveryScore, RatiosAndCounts, Value
+
+_PRINTED = ("precision", "recall", "f1")
+_MOST_PRINTED_COLUMNS = 12
+_OF_ONE_CLASS = (*(name for name in RATIOS if DECLARATIONS[name].reported), *COUNTS)
+_AVERAGED = tuple(f"{ratio}_{average}" for average in AVERAGES for ratio in _OF_ONE_CLASS if ratio in RATIOS)
+_OVERALL = tuple(name for name in names_of(LABELS, only_reported=True) if name not in _OF_ONE_CLASS + _AVERAGED)
+
+# The report reads whatever it is asked for later, so its plan has only this, which asks for the pairs of labels.
+_WITH_MATRIX = LabelFormula(lambda classes: Quotient(classes.tally.n), pairs=PAIRS_IF_FEW)
+_MATRIX = BoundMetric(Declaration("matrix", LABELS, None, "", lambda: _WITH_MATRIX), {})
+
+
+def classification_plan(*options: object) -> Plan:
+    """From the report's options, in order."""
+    return plan_for(_MATRIX, dict(zip(LABELS.options, options, strict=True)))
+
+
+@lru_cache(256)
+def reading_of(metric: MetricLike) -> Reading:
+    """A KeyError for anything but a metric of labels."""
+    if isinstance(metric, str) and metric not in DECLARATIONS:
+        raise KeyError(unknown_metric(metric, names_of(LABELS), "classification metric"))
+    bound = one_metric(metric)
+    if bound.declaration.kind is not LABELS:
+        raise KeyError(unknown_metric(bound.name, names_of(LABELS), "classification metric"))
+    for option in bound.chosen.keys() - bound.declaration.parameters:
+        raise ValueError(f"{bound.name} has its own {option}, but a report's options are settled when it is made.")
+    return cast(Reading, bound.formula())
+
+
+def fbeta_ratio(beta: float) -> Ratio:
+    return RATIOS["fbeta"].with_parameters(beta=require_number("beta", beta, 0, np.inf))
+
+
+def _read(name: str, reading: Reading, classes: Classes, quotient: Quotient) -> Values:
+    """The value, with any warning. An array of classes warns only of a 0/0 that was filled in."""
+    value, codes = reading.coded(quotient, classes.options)
+    code = int((codes == 1).any()) if isinstance(codes, np.ndarray) else codes
+    if code and not reading.causes[code - 1].silent:
+        warn(f"{name} is undefined: {reading.causes[code - 1].text}.")
+    return value
+
+
+class ScoreView(RatiosAndCounts[Value], ByName, Tabular):
+    """The scores of one class against the rest, of each class, or of an average over classes."""
+
+    def __init__(self, classes: Classes, counts: Counts | None, average: str = "") -> None:
+        self._classes, self._counts, self._average = classes, counts, average
+
+    @property
+    def _names(self) -> tuple[str, ...]:  # type: ignore[override]
+        return _OF_ONE_CLASS[: -len(COUNTS)] if self._counts is None else _OF_ONE_CLASS
+
+    def fbeta(self, beta: float) -> Value:
+        """The F-score that counts recall `beta` times as much as precision."""
+        return _read("fbeta", _WITH_MATRIX, self._classes, self._ratio(fbeta_ratio(beta)))
+
+    def _ratio(self, ratio: Ratio) -> Quotient:
+        if self._counts is None:
+            return self._classes.average(ratio, self._average)
+        return self._classes.ratio(self._counts, ratio)
+
+    def _quotient(self, name: str) -> Quotient:
+        if name not in self._names:
+            raise KeyError(unknown_name("score", name, self._names))
+        if self._counts is None or name in RATIOS:
+            return self._ratio(RATIOS[name])
+        return Quotient(np.array(self._counts.count(name)))
+
+    def __getitem__(self, name: str) -> Value:
+        return _read(name, _WITH_MATRIX, self._classes, self._quotient(name))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: np.asarray(self._quotient(name).value).tolist() for name in self._names}
+
+    def _layout(self) -> tuple[list[Table], list[str]]:
+        values: dict[str, Any] = self.to_dict()
+        if not isinstance(values["f1"], list):
+            return [[["score", "value"], *values.items()]], []
+        labels = self._classes.labels
+        rows: Iterable[Any] = zip(labels[:MOST_ROWS].tolist(), *values.values(), strict=False)
+        return [[["class", *values], *rows]], _cut_note(len(labels))
+
+
+def _cut_note(classes: int) -> list[str]:
+    return [f"{classes - MOST_ROWS:,} more classes are not shown."] * (classes > MOST_ROWS)
+
+
+class ClassificationReport(EveryScore[float], ByName, Tabular):
+    """A confusion matrix and its scores, as attributes or by name. Plain `f1` is the positive class's.
+
+    `matrix` has a row for each actual class and a column for each predicted one, in the order of `labels`.
+    """
+
+    matrix: Numbers
+    _names = ("matrix", *names_of(LABELS))
+
+    def __init__(self, state: object) -> None:
+        assert isinstance(state, Confusion)
+        self._counter, self._classes = state.counter, state.classes()
+
+    @property
+    def n(self) -> int:
+        """The rows counted."""
+        return int(self._classes.tally.n)
+
+    @property
+    def labels(self) -> Labels:
+        """The classes shown: sorted, or in the order of `labels=`."""
+        return self._classes.labels.copy()
+
+    @lazy
+    def _matrix(self) -> Numbers:
+        if self._classes.options.multilabel:
+            raise ValueError("Multilabel rows have no one matrix. Read each class's tp, fp, fn and tn from per_class.")
+        return self._counter.matrix(self._classes.labels)
+
+    def for_label(self, label: Label) -> ScoreView[float]:
+        """One class against the rest."""
+        classes, label = self._classes, as_label(label, "label")
+        if find(classes.labels, label) is None and (
+            find(classes.tally.labels, label) is None or label == classes.options.ignore_label
+        ):
+            raise ValueError(f"{label!r} is not one of the labels, {preview(classes.labels)}.")
+        return ScoreView(classes, classes.of_label(label))
+
+    @property
+    def per_class(self) -> ScoreView[FloatArray]:
+        """Arrays in the order of `labels`."""
+        return ScoreView(self._classes, self._classes.shown)
+
+    @property
+    def macro(self) -> ScoreView[float]:
+        """The plain mean over the classes."""
+        return ScoreView(self._classes, None, "macro")
+
+    @property
+    def micro(self) -> ScoreView[float]:
+        """The scores of the classes' pooled counts."""
+        return ScoreView(self._classes, None, "micro")
+
+    @property
+    def weighted(self) -> ScoreView[float]:
+        """The mean over the classes, weighted by their support."""
+        return ScoreView(self._classes, None, "weighted")
+
+    def fbeta(self, beta: float) -> float:
+        """The positive class's F-score that counts recall `beta` times as much as precision."""
+        return ScoreView[float](self._classes, self._classes.positive()).fbeta(beta)
+
+    def __getitem__(self, metric: MetricLike) -> float:
+        if isinstance(metric, str) and metric in ("n", "matrix"):
+            return self.n if metric == "n" else cast(float, self._matrix)
+        reading = reading_of(metric)
+        return _read(
+            metric if isinstance(metric, str) else metric.name, reading, self._classes, reading.compute(self._classes)
+        )
+
+    @property
+    def _overall_names(self) -> tuple[str, ...]:
+        return ("accuracy",) if self._classes.options.multilabel else _OVERALL
+
+    def to_dict(self) -> dict[str, float]:
+        """Every default score under its name, with the positive class's if there is one. This does not warn."""
+        positive = _OF_ONE_CLASS if self._classes.has_positive else ()
+        return {"n": self.n} | self._plain((*self._overall_names, *positive, *_AVERAGED))
+
+    def plot(self, *, ax: Any = None) -> Any:
+        """Draw the confusion chart with Matplotlib, and return its axes."""
+        return plots.confusion_chart(self._matrix, self._classes.labels.tolist(), ax)
+
+    def _plain(self, names: tuple[str, ...]) -> dict[str, float]:
+        return {name: reading_of(name).of(self._classes)[0] for name in names}
+
+    def _layout(self) -> tuple[list[Table], list[str]]:
+        labels, per_class = self._classes.labels[:MOST_ROWS].tolist(), self.per_class
+        columns = [per_class._quotient(name).value[:MOST_ROWS].tolist() for name in (*_PRINTED, "support")]
+        averages = [
+            [f"{how} average", *self._plain(tuple(f"{name}_{how}" for name in _PRINTED)).values(), ""]
+            for how in AVERAGES
+        ]
+        tables: list[Table] = [
+            [["class", *_PRINTED, "support"], *zip(labels, *columns, strict=True), *averages],
+            [["metric", "value"], ["n", self.n], *self._plain(self._overall_names).items()],
+        ]
+        if len(labels) <= _MOST_PRINTED_COLUMNS and not self._classes.options.multilabel:
+            rows = ([label, *row] for label, row in zip(labels, self._matrix.tolist(), strict=True))
+            tables.insert(0, [["actual \\ predicted", *labels], *rows])
+        return tables, _cut_note(len(self._classes.labels))

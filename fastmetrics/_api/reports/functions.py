@@ -1,0 +1,145 @@
+"""The three functions that give a whole report."""
+
+from ..._edges import dask
+from ..._engine.run import measure
+from ..._inputs.arguments import score_rows
+from ..._inputs.chunks import NO_HEADINGS, matched_chunk
+from ..._inputs.labels import as_label
+from ..._inputs.rows import omits_missing
+from ..._metrics.bound import Metrics
+from ..._states.confusion.options import check_zero_division
+from ..._states.ranked.ranking import Ranking
+from ..._types import Data, Label, NanPolicy, ZeroActual, ZeroDivision
+from ..accumulators import ClassificationAccumulator, RegressionAccumulator
+from .classification import ClassificationReport, classification_plan
+from .regression import RegressionReport, regression_plan
+from .thresholds import ThresholdReport, positive_rows
+
+
+def regression(
+    y_true: Data,
+    y_pred: Data,
+    *,
+    sample_weight: Data = None,
+    metrics: Metrics | None = None,
+    n_features: int | None = None,
+    zero_actual: ZeroActual = "inf",
+    nan_policy: NanPolicy = "raise",
+) -> RegressionReport:
+    """Every regression metric, from one pass over the data.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n,) or (n, outputs)
+        Actual and predicted values. Rows pair by position, and named columns by name.
+        Dask collections are reduced on the active scheduler.
+    sample_weight : array-like of shape (n,), optional
+        Weights of zero or more. A row of weight 0 counts as absent.
+    metrics : names or Metrics, optional
+        Compute these, of any metrics of values, in place of the default ones.
+    n_features : int, optional
+        The number of the model's features, which `adjusted_r2` needs.
+    zero_actual : {"inf", "skip"}
+        Whether a miss where `y_true` is 0 makes `mape` and `rmspe` infinite, or they leave all such rows out.
+    nan_policy : {"raise", "omit"}
+        Whether a missing value is an error, or drops its row.
+
+    Examples
+    --------
+    >>> r = regression([0, 2, 4], [1, 2, 3], sample_weight=[1, 1, 2])
+    >>> r.mae, r["max_error"]
+    (0.75, 1.0)
+    """
+    if dask.holds_any(y_true, y_pred, sample_weight):
+        total = RegressionAccumulator(
+            metrics=metrics, n_features=n_features, zero_actual=zero_actual, nan_policy=nan_policy
+        )
+        return total.update(y_true, y_pred, sample_weight).compute()
+    plan, names = regression_plan(metrics, n_features, zero_actual, nan_policy)
+    y_true, y_pred, headings = matched_chunk(NO_HEADINGS, y_true, y_pred)
+    return RegressionReport(measure(plan, y_true, y_pred, sample_weight), names, headings)
+
+
+def classification(
+    y_true: Data,
+    y_pred: Data,
+    *,
+    labels: Data = None,
+    pos_label: Label = None,
+    sample_weight: Data = None,
+    ignore_label: Label = None,
+    zero_division: ZeroDivision = "warn",
+    nan_policy: NanPolicy = "raise",
+    multilabel: bool | None = None,
+) -> ClassificationReport:
+    """The confusion matrix and every score derived from it, from one pass over the data.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of one shape, of any rank
+        Actual and predicted labels; each element is a row. Dask collections are reduced on the active scheduler.
+    labels : array-like, optional
+        The classes to show and average, in this order. Other rows still count as hits or misses.
+    pos_label : label, optional
+        The class whose scores have the plain names. It is 1 where the labels lie in {0, 1} or {-1, 1}.
+    sample_weight : array-like, optional
+        A weight of zero or more for each row. A row of weight 0 counts as absent.
+    ignore_label : label, optional
+        Drop the rows whose actual label this is.
+    zero_division : {"warn", 0, 1, np.nan}
+        What a score of 0/0 gives. "warn" gives 0, and warns when the score is read.
+    nan_policy : {"raise", "omit"}
+        Whether a missing value is an error, or drops its row.
+    multilabel : bool, optional
+        Whether two-dimensional input has a column of 0 and 1 for each class, or is a mask whose every element is a
+        row. It is needed where such input holds only 0 and 1.
+
+    Examples
+    --------
+    >>> c = classification(["cat", "dog", "dog", "cat"], ["cat", "dog", "cat", "cat"], pos_label="dog")
+    >>> c.matrix.tolist(), c.recall, c.macro.recall
+    ([[2, 0], [1, 1]], 0.5, 0.75)
+    """
+    plan = classification_plan(labels, pos_label, ignore_label, zero_division, nan_policy, multilabel)
+    if dask.holds_any(y_true, y_pred, sample_weight):
+        return ClassificationAccumulator(**plan.options).update(y_true, y_pred, sample_weight).compute()
+    return ClassificationReport(plan.states[0].update(y_true, y_pred, sample_weight))
+
+
+def thresholds(
+    y_true: Data,
+    y_score: Data,
+    *,
+    pos_label: Label = None,
+    sample_weight: Data = None,
+    zero_division: ZeroDivision = "warn",
+    nan_policy: NanPolicy = "raise",
+) -> ThresholdReport:
+    """The confusion matrix and every score at every threshold, from one sort.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        Labels. Every class but `pos_label` is negative.
+    y_score : array-like of shape (n,)
+        Probabilities or any other scores; higher means more likely positive.
+    pos_label, sample_weight, zero_division, nan_policy
+        As in `classification`, except that 0/0 in a curve does not warn.
+
+    Examples
+    --------
+    >>> t = thresholds([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8])
+    >>> t.roc_auc, t.best("f1")
+    (0.75, (0.4, 0.8))
+    """
+    check_zero_division(zero_division)
+    rows = score_rows(y_true, y_score, sample_weight)
+    actual, scores, weights = rows.whole(omits_missing(nan_policy))
+    if scores.values.ndim > 1:
+        raise ValueError(
+            f"y_score has shape {scores.values.shape}. Pass the positive class's column, such as y_score[:, 1]."
+        )
+    ranking = Ranking(
+        positive_rows(actual, as_label(pos_label, "pos_label")), scores.values, weights and weights.values
+    )
+    return ThresholdReport(ranking, zero_division)

@@ -1,0 +1,162 @@
+"""scikit-learn's confusion matrix, and its scores of all classes together."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._errors import require, require_choice, require_flag, warn
+from ..._inputs.arguments import unwrapped
+from ..._inputs.containers import as_column
+from ..._inputs.labels import positions
+from ..._inputs.rows import no_rows
+from ..._kernels.labels import entries
+from ..._kernels.labels.cells import FN, FP
+from ..._metrics.agreement import beyond_chance, correlation, graded_kappa, mean_recall
+from ..._states.confusion.classes import Classes, Tally, require_one_spelling
+from ..._states.confusion.counter import ALL_PAIRS, PAIRS_IF_FEW, Counter
+from ..._states.confusion.counts import Counts
+from ..._states.confusion.options import Options, read_label_list
+from ..._states.confusion.quotients import label_program
+from ..._states.confusion.sparse import Sparse
+from ..._states.confusion.state import MOST_QUICK_ROWS
+from ..._states.expressions import given
+from .targets import Indicators, dtype_of, read_targets, single_labels
+
+# By whether it is the hits, and whether as a share.
+MATCHES = {
+    (is_hits, is_share): label_program(given(part) / given(entries.TOTAL) if is_share else given(part))
+    for is_hits, part in ((True, entries.HITS), (False, entries.MISSES))
+    for is_share in (True, False)
+}
+
+
+def _matches(
+    y_true: Any, y_pred: Any, sample_weight: Any, is_hits: bool, is_share: bool, whole_rows: bool = True
+) -> float:
+    """The hits or misses, as a number or a share: of whole rows, or else of multilabel elements."""
+    score, program = entries.score.call, MATCHES[is_hits, is_share]
+    value = score(y_true, y_pred, sample_weight, program, entries.ANY_LABELS, 0.0, 0.0, MOST_QUICK_ROWS)
+    if value != value:
+        y_true, y_pred, sample_weight = unwrapped(y_true, y_pred, sample_weight)
+        value = score(y_true, y_pred, sample_weight, program, entries.ANY_LABELS, 0.0, 0.0, MOST_QUICK_ROWS)
+    if value == value:
+        return value
+    targets = read_targets(y_true, y_pred, sample_weight)
+    tally = targets.tally if isinstance(targets, Indicators) else targets.tally()
+    if tally.whole_rows is None or whole_rows:
+        counts = tally.whole_rows or tally.counts
+        total, misses = counts.total, counts.cells[FN].sum(axis=0)
+    else:
+        counts = tally.counts
+        total, misses = counts.total * counts.classes, (counts.cells[FP] + counts.cells[FN]).sum(axis=0)
+    part = counts.rounded(total - misses if is_hits else misses)
+    return float(part / counts.rounded(total) if is_share else part)
+
+
+def accuracy_score(y_true: Any, y_pred: Any, *, normalize: bool = True, sample_weight: Any = None) -> float:
+    """The share of rows predicted exactly, or their number."""
+    require_flag("normalize", normalize)
+    return _matches(y_true, y_pred, sample_weight, True, normalize)
+
+
+def zero_one_loss(y_true: Any, y_pred: Any, *, normalize: bool = True, sample_weight: Any = None) -> float:
+    """The share of rows not predicted exactly, or their number."""
+    require_flag("normalize", normalize)
+    return _matches(y_true, y_pred, sample_weight, False, normalize)
+
+
+def hamming_loss(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
+    """The share of labels that are wrong."""
+    return _matches(y_true, y_pred, sample_weight, False, True, whole_rows=False)
+
+
+def _warn_if_single(labels: NDArray[Any]) -> None:
+    if len(labels) == 1:
+        warn(
+            "There is only a single label, so the confusion matrix is 1 by 1. labels= gives it the full shape.",
+            UserWarning,
+        )
+
+
+def _all_counts(y_true: Any, y_pred: Any, sample_weight: Any) -> Counts:
+    tally = single_labels(y_true, y_pred, sample_weight).tally()
+    _warn_if_single(tally.labels)
+    return tally.counts
+
+
+def balanced_accuracy_score(y_true: Any, y_pred: Any, *, sample_weight: Any = None, adjusted: bool = False) -> float:
+    """The mean recall of the classes in `y_true`; if `adjusted`, rescaled so that chance scores 0."""
+    require_flag("adjusted", adjusted)
+    counts = _all_counts(y_true, y_pred, sample_weight)
+    classes = np.count_nonzero(counts.is_actual())
+    if classes < counts.classes:
+        warn("Some predicted classes never occur in y_true, so they have no recall to average.", UserWarning)
+    value = np.float64(mean_recall(counts))
+    return float((value - 1 / classes) / (1 - 1 / classes) if adjusted else value)
+
+
+def matthews_corrcoef(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
+    """The correlation between actual and predicted labels; 0 if either side is constant."""
+    return float(correlation(_all_counts(y_true, y_pred, sample_weight), 0.0).value)
+
+
+def _matrix_labels(counter: Counter, labels: Any, actual_name: str) -> NDArray[Any]:
+    (found, margins), chosen = counter.all_margins(), None if labels is None else read_label_list(labels)
+    if not np.count_nonzero(margins.exact):
+        raise no_rows()
+    require_one_spelling(found, margins)
+    if chosen is not None and not margins.rows[positions(chosen, found)[0] >= 0, :FP].any():
+        raise ValueError(f"None of labels= occurs in {actual_name}. At least one label must.")
+    _warn_if_single(found if chosen is None else chosen)
+    return found if chosen is None else chosen
+
+
+def confusion_matrix(
+    y_true: Any, y_pred: Any, *, labels: Any = None, sample_weight: Any = None, normalize: str | None = None
+) -> Any:
+    """Rows are actual labels and columns predicted ones. Rows with a label outside `labels` are left out."""
+    require_choice("normalize", normalize, ("true", "pred", "all", None))
+    if sample_weight is not None and type(sample_weight) is not np.ndarray:
+        sample_weight = as_column(sample_weight, "sample_weight")
+    counter = single_labels(y_true, y_pred, sample_weight, PAIRS_IF_FEW if labels is None else ALL_PAIRS).counter
+    matrix = counter.matrix(_matrix_labels(counter, labels, "y_true"))
+    if normalize:
+        totals = matrix.sum(axis={"true": 1, "pred": 0, "all": None}[normalize], keepdims=True)
+        return matrix / np.where(totals, totals, 1)
+    whole = sample_weight is not None and dtype_of(sample_weight).kind in "biu" and matrix.max() <= 2**53
+    return matrix.astype(np.int64) if whole else matrix
+
+
+def cohen_kappa_score(
+    y1: Any,
+    y2: Any,
+    *,
+    labels: Any = None,
+    weights: str | None = None,
+    sample_weight: Any = None,
+    replace_undefined_by: float = np.nan,
+) -> float:
+    """Agreement beyond chance. `weights` makes a miss cost more the further apart its labels are in order.
+
+    That order is the one of `labels`, or else of an ordered categorical, or else the sorted one.
+    """
+    require_choice("weights", weights, ("linear", "quadratic", None))
+    valid = isinstance(replace_undefined_by, float | numbers.Real) and not abs(replace_undefined_by) > 1
+    require(valid, "replace_undefined_by", replace_undefined_by, "a number from -1 to 1, or np.nan")
+    if labels is None and weights is None:
+        agreement = beyond_chance(_all_counts(y1, y2, sample_weight), np.nan)
+    else:
+        state = single_labels(y1, y2, sample_weight, ALL_PAIRS)
+        chosen = _matrix_labels(state.counter, labels, "y1")
+        if weights is None:
+            order, (rows, columns, amounts) = np.arange(len(chosen)), state.counter.all_pairs().among(chosen)
+            agreement = beyond_chance(Tally.of_pairs(Sparse((order, order), (rows, columns), amounts)).counts, np.nan)
+        else:
+            classes = Classes(state.tally(), Options(None if labels is None else chosen))
+            agreement = graded_kappa(classes, 1 if weights == "linear" else 2)
+    if agreement.filled:
+        warn(f"Kappa is undefined, since y1 and y2 share at most one label; it is set to {replace_undefined_by}.")
+        return replace_undefined_by
+    return float(agreement.value)

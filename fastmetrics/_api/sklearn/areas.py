@@ -1,0 +1,174 @@
+"""scikit-learn's ROC AUC and average precision, for two classes, several, or multilabel indicators."""
+
+import itertools
+import numbers
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._errors import require, require_choice, warn
+from ..._inputs.arguments import indicator_rows, score_rows
+from ..._inputs.containers import as_column
+from ..._inputs.faults import NUMBERS, SKLEARN_WEIGHTS
+from ..._inputs.labels import as_label, unify
+from ..._inputs.rows import Rows
+from ..._metrics.scores import precision_area, roc_area
+from ..._states.confusion.options import check_pos_label, read_label_list
+from ..._states.confusion.quotients import mean
+from ..._states.confusion.state import distinct_labels
+from ..._states.ranked.ranking import Ranking
+from ..._states.sums.totals import exact_sum
+from ..._states.targets import by_class, class_places, rows_with, scored_classes
+from .curves import auc, checked_ranking, roc_points, warn_of_no_positives
+from .targets import is_multilabel
+
+Area = Callable[[Ranking], float]
+_AVERAGES = ("micro", "macro", "samples", "weighted", None)
+
+
+def _roc_area(ranking: Ranking, max_fpr: float | None = None) -> float:
+    if not ranking.has_both_classes:
+        warn("ROC AUC is undefined: y_true holds only one class.")
+        return np.nan
+    if max_fpr is None or max_fpr == 1:
+        return roc_area(ranking)
+    fpr, tpr, _ = roc_points(ranking, drop_intermediate=False)
+    stop = np.searchsorted(fpr, max_fpr, "right")
+    at_limit = np.interp(max_fpr, fpr[stop - 1 : stop + 1], tpr[stop - 1 : stop + 1])
+    partial, chance = auc(np.append(fpr[:stop], max_fpr), np.append(tpr[:stop], at_limit)), max_fpr**2 / 2
+    return (1 + (partial - chance) / (max_fpr - chance)) / 2  # McClish's correction: chance scores 1/2
+
+
+def _precision_area(ranking: Ranking) -> float:
+    if not ranking.positive.total:
+        warn_of_no_positives()
+        return 0.0
+    return precision_area(ranking)
+
+
+def _averaged(
+    area: Area, truth: NDArray[np.bool_], scores: NDArray[Any], weights: NDArray[Any] | None, average: str | None
+) -> Any:
+    """The area for each column of indicators, averaged."""
+    if average == "micro":
+        return area(
+            checked_ranking(truth.ravel(), scores.ravel(), None if weights is None else weights.repeat(truth.shape[1]))
+        )
+    if average == "samples":
+        values, shares = np.array([area(Ranking(*row, None)) for row in zip(truth, scores, strict=True)]), weights
+    else:
+        values = np.array([area(checked_ranking(*column, weights)) for column in zip(truth.T, scores.T, strict=True)])
+        shares = None
+        if average == "weighted":
+            shares = (
+                truth.sum(axis=0) if weights is None else np.array([exact_sum(weights[column]) for column in truth.T])
+            )
+    if average is None:
+        return values
+    if shares is not None:
+        values, shares = values[shares > 0], shares[shares > 0]
+    return 0.0 if not len(values) else np.nan if np.isnan(values).any() else float(mean(values, shares))
+
+
+def _multilabel(area: Area, y_true: Any, y_score: Any, sample_weight: Any, average: str | None) -> Any:
+    rows = indicator_rows(y_true, y_score, sample_weight, 0, SKLEARN_WEIGHTS, NUMBERS, "y_score")
+    truth, scores, weights = rows.whole(omit=False)
+    return _averaged(area, truth.values != 0, scores.values, weights and weights.values, average)
+
+
+def _by_class(rows: Rows, classes: NDArray[Any]) -> tuple[NDArray[np.bool_], NDArray[Any]]:
+    """A column of indicators and a column of scores for each class, from rows that are checked and whole."""
+    if rows.predicted.shape[1:] != (len(classes),):
+        raise ValueError(
+            f"y_score has shape {rows.predicted.shape}, and needs a column for each of the {len(classes)} classes."
+        )
+    actual, scores, _ = by_class(rows, classes).read((0, rows.n))
+    return np.asarray(class_places(actual, classes) == np.arange(len(classes))[:, None]).T, scores.values
+
+
+def _whole_rows(y_true: Any, y_score: Any, sample_weight: Any) -> tuple[Rows, NDArray[Any]]:
+    """The checked rows, each column in one piece, and the actual labels."""
+    rows = score_rows(y_true, y_score, sample_weight, weight_role=SKLEARN_WEIGHTS)
+    rows = rows.of_pieces(rows.whole(omit=False))
+    return rows, distinct_labels(rows.actual)
+
+
+def _one_vs_one(truth: NDArray[np.bool_], scores: NDArray[Any], weighted: bool) -> float:
+    values, sizes = [], []
+    for a, b in itertools.combinations(np.flatnonzero(truth.any(axis=0)), 2):
+        either = truth[:, a] | truth[:, b]
+        values.append(sum(roc_area(Ranking(truth[either, side], scores[either, side], None)) for side in (a, b)) / 2)
+        sizes.append(np.count_nonzero(either))
+    return float(mean(np.array(values), np.array(sizes) if weighted else None))
+
+
+def roc_auc_score(
+    y_true: Any,
+    y_score: Any,
+    *,
+    average: str | None = "macro",
+    sample_weight: Any = None,
+    max_fpr: float | None = None,
+    multi_class: str = "raise",
+    labels: Any = None,
+) -> Any:
+    """The area under the ROC curve. Of two classes, the greater label is the positive one."""
+    require_choice("average", average, _AVERAGES)
+    require_choice("multi_class", multi_class, ("raise", "ovr", "ovo"))
+    require(
+        max_fpr is None or (isinstance(max_fpr, numbers.Real) and 0 < max_fpr <= 1),
+        "max_fpr",
+        max_fpr,
+        "above 0 and at most 1, or None",
+    )
+    y_true = as_column(y_true, "y_true")
+    if is_multilabel(y_true):
+        return _multilabel(lambda ranking: _roc_area(ranking, max_fpr), y_true, y_score, sample_weight, average)
+    rows, classes = _whole_rows(y_true, y_score, sample_weight)
+    actual, scored, weighed = rows.read((0, rows.n))
+    scores, weights = scored.values, weighed and weighed.values
+    if len(classes) <= 2 and scores.shape[1:] <= (2,):
+        scores = scores if len(classes) == 2 else np.zeros(len(scores))  # one class gives NaN, whatever their shape
+        return _roc_area(checked_ranking(rows_with(actual, classes[-1]), scores, weights), max_fpr)
+
+    if max_fpr not in (None, 1):
+        raise ValueError(f"A partial area needs two classes, and there are more. Leave out max_fpr={max_fpr}.")
+    if multi_class == "raise":
+        raise ValueError("There are more than two classes. Pass multi_class='ovr' or 'ovo'.")
+    if multi_class == "ovo" and average is None:
+        raise NotImplementedError("multi_class='ovo' gives only an average. Pass average='macro' or 'weighted'.")
+    require_choice("average", average, ("macro", "weighted", None, *["micro"] * (multi_class == "ovr")))
+    if multi_class == "ovo" and weights is not None:
+        raise ValueError("multi_class='ovo' takes no sample_weight. Use 'ovr'.")
+    if labels is not None:
+        classes = read_label_list(labels)
+        require(np.array_equal(classes, unify([classes])[0]), "labels", labels, "ordered")
+    truth, scores = _by_class(rows, scored_classes(classes, rows) if labels is None else classes)
+    if not np.allclose(1, scores @ np.ones(rows.width)):
+        raise ValueError("With more than two classes y_score must hold probabilities: each row must add up to 1.")
+    if multi_class == "ovo":
+        return _one_vs_one(truth, scores, average == "weighted")
+    return _averaged(_roc_area, truth, scores, weights, average)
+
+
+def average_precision_score(
+    y_true: Any, y_score: Any, *, average: str | None = "macro", pos_label: Any = 1, sample_weight: Any = None
+) -> Any:
+    """The mean of the precision at each threshold, weighted by the rise in recall there."""
+    require_choice("average", average, _AVERAGES)
+    pos_label = as_label(pos_label, "pos_label")
+    require(pos_label is not None, "pos_label", pos_label, "a label")
+    y_true = as_column(y_true, "y_true")
+    if is_multilabel(y_true):
+        require(pos_label == 1, "pos_label", pos_label, "1 for multilabel-indicator y_true")
+        return _multilabel(_precision_area, y_true, y_score, sample_weight, average)
+    rows, classes = _whole_rows(y_true, y_score, sample_weight)
+    actual, scored, weighed = rows.read((0, rows.n))
+    scores, weights = scored.values, weighed and weighed.values
+    if len(classes) <= 2:
+        check_pos_label(pos_label, classes)
+        return _precision_area(checked_ranking(rows_with(actual, pos_label), scores, weights))
+    require(pos_label == 1, "pos_label", pos_label, "1 for multiclass y_true")
+    return _averaged(_precision_area, *_by_class(rows, classes), weights, average)

@@ -1,0 +1,142 @@
+"""scikit-learn's losses of predicted probabilities."""
+
+from __future__ import annotations
+
+import math
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._errors import require_flag, warn
+from ..._inputs.arguments import indicator_rows, score_rows
+from ..._inputs.containers import as_column
+from ..._inputs.faults import NUMBERS, SKLEARN_WEIGHTS
+from ..._inputs.labels import as_label, kind_of, unify
+from ..._inputs.matching import are_named_after
+from ..._inputs.rows import Rows, no_rows
+from ..._kernels.sums import bases
+from ..._metrics.scores import losses_of_rows, mean_loss
+from ..._metrics.values import mse
+from ..._states.confusion.options import Options, is_zero_one, positive_label, preview, read_label_list
+from ..._states.confusion.state import distinct_labels
+from ..._states.losses import LossFormula
+from ..._states.sums.state import SumFormula
+from ..._states.sums.terms import ERROR, mean, term, total
+from ..._states.targets import Target, by_class, require_known, scored_classes
+from .targets import dtype_of, is_multilabel
+
+
+def _rows_and_labels(y_true: Any, y_proba: Any, sample_weight: Any) -> tuple[Rows, NDArray[Any] | None]:
+    """The labels are None for indicators, which have a column for each class."""
+    actual = as_column(y_true, "y_true")
+    if not actual.shape[0]:
+        raise no_rows()
+    if is_multilabel(actual):
+        return indicator_rows(actual, y_proba, sample_weight, 0, SKLEARN_WEIGHTS, NUMBERS, "y_proba"), None
+    rows = score_rows(actual, y_proba, sample_weight, "y_proba", SKLEARN_WEIGHTS)
+    return rows, distinct_labels(rows.actual)
+
+
+def _classes(found: NDArray[Any], labels: Any, rows: Rows) -> NDArray[Any]:
+    """The classes that the columns of probabilities stand for, in sorted order."""
+    if labels is None:
+        found = scored_classes(found, rows)
+        if len(found) < 2:
+            raise ValueError(f"y_true holds only the label {preview(found)}. Pass all the classes as labels=.")
+        return found
+    given = read_label_list(labels)
+    classes = unify([given])[0]
+    if not np.array_equal(classes, given) and not are_named_after(rows.predicted.headings, classes):
+        warn(
+            f"The columns of y_proba are taken in sorted order, {preview(classes)}, not in that of labels=.",
+            UserWarning,
+        )
+    require_known(found, given)
+    if len(classes) < 2:
+        raise ValueError(f"labels= must list two or more classes, not {preview(classes)}.")
+    return classes
+
+
+@cache
+def _formulas(name: str, clip: float) -> tuple[SumFormula, SumFormula]:
+    """For one column, and for the losses of rows of several."""
+    if name == "brier":
+        return mse(), mean_loss()
+    surprise = term(bases.surprise, clip)
+    if name == "log_loss":
+        return SumFormula(mean(surprise)), mean_loss()
+    return SumFormula(total(surprise)), SumFormula(total(ERROR))
+
+
+def _summed(name: str, rows: Rows, target: Target, epsilon: float) -> float:
+    (binary, of_losses), worst_sums = _formulas(name, epsilon), []
+
+    def row_losses(marked: NDArray[Any], probabilities: NDArray[Any]) -> NDArray[np.float64]:
+        losses, worst = losses_of_rows(name != "brier", epsilon, marked, probabilities)
+        worst_sums.append(worst)
+        return losses
+
+    n, (value,), _ = LossFormula(binary, row_losses, lambda _: of_losses).sums_of(rows, target).finish()
+    if not n:
+        raise no_rows()
+    if max(worst_sums, default=0) > math.sqrt(epsilon) + 1e-8:
+        warn("Some rows of y_proba do not sum to one, as probabilities should.", UserWarning)
+    return float(value)
+
+
+def _loss(name: str, rows: Rows, found: NDArray[Any] | None, labels: Any, y_proba: Any) -> float:
+    dtype = dtype_of(y_proba)
+    epsilon = max(float(np.finfo(dtype if dtype.kind == "f" else float).eps), bases.EPSILON)
+    classes = np.arange(rows.width) if found is None else _classes(found, labels, rows)
+    rows = rows if found is None else by_class(rows, classes)
+    return _summed(
+        name, rows, Target(Options(pos_label=classes[-1]), classes, classes if rows.width > 1 else None), epsilon
+    )
+
+
+def log_loss(
+    y_true: Any,
+    y_proba: Any = None,
+    *,
+    normalize: bool = True,
+    sample_weight: Any = None,
+    labels: Any = None,
+    y_pred: Any = "deprecated",
+) -> float:
+    """The mean of -log(the actual class's probability), which is first clipped at its dtype's epsilon."""
+    require_flag("normalize", normalize)
+    if not isinstance(y_pred, str):
+        if y_proba is not None:
+            raise ValueError("y_pred is an older name for y_proba. Pass only y_proba.")
+        warn("scikit-learn is retiring the name y_pred here. Pass y_proba.", FutureWarning)
+        y_proba = y_pred
+    y_proba = as_column(y_proba, "y_proba")
+    rows, found = _rows_and_labels(y_true, y_proba, sample_weight)
+    return _loss("log_loss" if normalize else "total_log_loss", rows, found, labels, y_proba)
+
+
+def brier_score_loss(
+    y_true: Any,
+    y_proba: Any,
+    *,
+    sample_weight: Any = None,
+    pos_label: Any = None,
+    labels: Any = None,
+    scale_by_half: bool | str = "auto",
+) -> float:
+    """The mean squared distance of the probabilities from certainty in the actual class; halved for two classes."""
+    if not (isinstance(scale_by_half, str) and scale_by_half == "auto"):
+        require_flag("scale_by_half", scale_by_half)
+    y_proba = as_column(y_proba, "y_proba")
+    rows, found = _rows_and_labels(y_true, y_proba, sample_weight)
+    halved = rows.width < 3 if scale_by_half == "auto" else scale_by_half
+    if rows.width > 1 or found is None:
+        return _loss("brier", rows, found, labels, y_proba) / (2 if halved else 1)
+    if len(found) > 2:
+        raise ValueError("y_true is multiclass, so y_proba needs a column for each class.")
+    if pos_label is None and kind_of(found) != "strings" and not is_zero_one(found):
+        pos_label = found[-1]
+    target = Target(Options(pos_label=positive_label(as_label(pos_label, "pos_label"), found)), found)
+    return _summed("brier", rows, target, bases.EPSILON) * (1 if halved else 2)

@@ -1,0 +1,241 @@
+"""scikit-learn's regression functions."""
+
+import math
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._errors import InvalidParameterError, require, require_choice, require_flag, require_number, warn
+from ..._inputs.arguments import unwrapped, value_rows
+from ..._inputs.faults import NUMBERS, SKLEARN_WEIGHTS
+from ..._inputs.headings import column_order, frame_headings
+from ..._inputs.numbers import read_numbers
+from ..._inputs.rows import Rows, no_rows
+from ..._kernels.sums import bases
+from ..._kernels.sums.steps import CHECK_WEIGHTLESS
+from ..._lazy import lazy
+from ..._metrics import values as declared
+from ..._states.confusion.quotients import mean
+from ..._states.expressions import where
+from ..._states.protocol import Cause, ShortCut
+from ..._states.sums import terms
+from ..._states.sums.state import SumFormula, empty_sums
+
+_UNIFORM = "uniform_average"
+_WAYS = ("raw_values", _UNIFORM)
+_CONSTANT = Cause("y_true is constant")
+_FLOORED = Cause(
+    "y_true is 0 in some row, so MAPE divides by machine epsilon there. "
+    'fm.regression offers wape and zero_actual="skip".'
+)
+
+
+class Streamed:
+    """One formula, with scikit-learn's conventions around it. `by_variance` allows the average of that name."""
+
+    def __init__(self, name: str, formula: SumFormula, by_variance: bool = False) -> None:
+        self._name, self._causes, self._by_variance = name, formula.causes, by_variance
+        self.empty = empty_sums((formula, *[declared.ss_tot()] * by_variance), CHECK_WEIGHTLESS)
+
+    @lazy
+    def _short_cut(self) -> ShortCut:
+        return self.empty.short_cut()
+
+    def of(self, y_true: Any, y_pred: Any, sample_weight: Any, multioutput: Any) -> Any:
+        if type(multioutput) is str and multioutput == _UNIFORM:
+            value = self._short_cut(y_true, y_pred, sample_weight)
+            if value != value:
+                y_true, y_pred, sample_weight = unwrapped(y_true, y_pred, sample_weight)
+                value = self._short_cut(y_true, y_pred, sample_weight)
+            if value == value:
+                return value
+        rows = value_rows(y_true, y_pred, sample_weight, 0, SKLEARN_WEIGHTS)
+        weights = _output_weights(multioutput, rows, (*_WAYS, "variance_weighted") if self._by_variance else _WAYS)
+        n, (values, *variances), (codes, *_) = self.empty.added_rows(rows).finish(rows.n)
+        if not n:
+            raise no_rows()
+        if self is MAX_ERROR and rows.width > 1:
+            raise ValueError("max_error takes a single output. fm.regression gives one value for each.")
+        causes = [self._causes[int(code) - 1] for code in (codes.tolist() if rows.width > 1 else [codes]) if code]
+        if causes:
+            self._complain(causes[0])
+        if declared.ONE_ROW in causes:
+            return math.nan
+        if isinstance(multioutput, str) and multioutput == "variance_weighted" and np.any(variances):
+            weights = variances[0]
+        return _averaged(np.atleast_1d(values), multioutput, weights)
+
+    def _complain(self, cause: Cause) -> None:
+        if cause is declared.LOG_DOMAIN:
+            raise ValueError(f"{self._name} is undefined: {cause.text}. Clip the values first.")
+        if cause is _CONSTANT:
+            warn(f"{self._name} divides by zero, since {cause.text}.", RuntimeWarning)
+        else:
+            warn(cause.text if cause is _FLOORED else f"{self._name} is undefined: {cause.text}.")
+
+
+def _output_weights(multioutput: Any, rows: Rows, ways: tuple[str, ...]) -> NDArray[Any] | None:
+    if multioutput is None or isinstance(multioutput, str):
+        require_choice("multioutput", multioutput, ways)
+        return None
+    outputs = rows.width
+    given = read_numbers(multioutput, "multioutput")
+    weights = Rows([given], [NUMBERS]).whole(omit=False)[0].values.astype(np.float64)
+    if given.indexes and given.indexes[0] is not None:
+        outputs_named = rows.actual.headings.or_else(rows.predicted.headings)
+        order = column_order(outputs_named, frame_headings(given.indexes[0]), "y_true and multioutput")
+        weights = weights if order is None else weights[order]
+    if outputs == 1:
+        raise InvalidParameterError("multioutput holds weights, but there is a single output. Leave it unset.")
+    if weights.shape != (outputs,):
+        raise InvalidParameterError(
+            f"multioutput holds {len(weights)} weights for {outputs} outputs. Pass one for each."
+        )
+    require(weights.min() >= 0 and weights.any(), "multioutput", multioutput, "weights of zero or more, not all zero")
+    return weights
+
+
+def _averaged(values: NDArray[np.float64], multioutput: Any, weights: NDArray[Any] | None) -> Any:
+    if isinstance(multioutput, str) and multioutput == "raw_values":
+        return values.copy()
+    if len(values) == 1:
+        return values.item()
+    if not (np.isfinite(values).all() and (weights is None or np.isfinite(weights).all())):
+        with np.errstate(invalid="ignore"):
+            return float(np.average(values, weights=weights))
+    # Scaling first keeps the sum of large values from overflowing; powers of two change no bits.
+    shift = math.frexp(np.abs(values).max())[1]
+    return math.ldexp(
+        mean(np.ldexp(values, -shift), None if weights is None else np.ldexp(weights, -math.frexp(weights.max())[1])),
+        shift,
+    )
+
+
+def _explained(name: str, squares: terms.Term, least_rows: int) -> dict[bool, Streamed]:
+    """By `force_finite`."""
+    too_few = least_rows > terms.ROWS
+    forced, unforced = (
+        where(too_few, math.nan, declared.share_explained(squares, *if_constant))
+        for if_constant in [(), (math.nan, -math.inf)]
+    )
+    return {
+        True: Streamed(name, SumFormula(forced, (too_few, declared.ONE_ROW)), True),
+        False: Streamed(
+            name, SumFormula(unforced, (too_few, declared.ONE_ROW), (declared.SS_TOT.equals(0), _CONSTANT)), True
+        ),
+    }
+
+
+@lru_cache(256)
+def pinball_at(alpha: float) -> Streamed:
+    return Streamed("pinball", declared.pinball(alpha))
+
+
+MAE, MSE, RMSE, MSLE, RMSLE, MAX_ERROR = (
+    Streamed(formula.__name__, formula())
+    for formula in (declared.mae, declared.mse, declared.rmse, declared.msle, declared.rmsle, declared.max_error)
+)
+_FLOORED_RATIOS, _IS_FLOORED = (
+    terms.absolute(terms.term(bases.floored_ratio)),
+    terms.total(terms.term(bases.below_floor)) > 0,
+)
+MAPE = Streamed("mape", SumFormula(terms.mean(_FLOORED_RATIOS), (_IS_FLOORED, _FLOORED)))
+R2 = _explained("r2", terms.squared(terms.ERROR), least_rows=2)
+EXPLAINED_VARIANCE = _explained("explained_variance", terms.about_mean(terms.ERROR), least_rows=1)
+_MEDIAN = declared.median_ae()
+_NO_ERRORS = _MEDIAN.empty_state((_MEDIAN,), {"nan_policy": "raise"}, keyed=False, strict=False)
+
+
+def mean_absolute_error(
+    y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
+) -> Any:
+    """The mean of abs(y_true - y_pred)."""
+    return MAE.of(y_true, y_pred, sample_weight, multioutput)
+
+
+def mean_squared_error(
+    y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
+) -> Any:
+    """The mean of (y_true - y_pred)**2.
+
+    >>> mean_squared_error([1, 2, 4], [1, 2, 1])
+    3.0
+    """
+    return MSE.of(y_true, y_pred, sample_weight, multioutput)
+
+
+def root_mean_squared_error(
+    y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
+) -> Any:
+    """The root of the mean of (y_true - y_pred)**2."""
+    return RMSE.of(y_true, y_pred, sample_weight, multioutput)
+
+
+def mean_absolute_percentage_error(
+    y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
+) -> Any:
+    """The mean of abs(y_true - y_pred) / abs(y_true), as a fraction. It warns if it floors y_true at epsilon."""
+    return MAPE.of(y_true, y_pred, sample_weight, multioutput)
+
+
+def mean_squared_log_error(
+    y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
+) -> Any:
+    """The mean of (log1p(y_true) - log1p(y_pred))**2."""
+    return MSLE.of(y_true, y_pred, sample_weight, multioutput)
+
+
+def root_mean_squared_log_error(
+    y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
+) -> Any:
+    """The root of the mean of (log1p(y_true) - log1p(y_pred))**2."""
+    return RMSLE.of(y_true, y_pred, sample_weight, multioutput)
+
+
+def r2_score(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    sample_weight: Any = None,
+    multioutput: Any = "uniform_average",
+    force_finite: bool = True,
+) -> Any:
+    """The coefficient of determination. With `force_finite`, a constant `y_true` gives 1 if fitted exactly, else 0."""
+    require_flag("force_finite", force_finite)
+    return R2[force_finite].of(y_true, y_pred, sample_weight, _UNIFORM if multioutput is None else multioutput)
+
+
+def explained_variance_score(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    sample_weight: Any = None,
+    multioutput: Any = "uniform_average",
+    force_finite: bool = True,
+) -> Any:
+    """1 - var(y_true - y_pred) / var(y_true)."""
+    require_flag("force_finite", force_finite)
+    return EXPLAINED_VARIANCE[force_finite].of(y_true, y_pred, sample_weight, multioutput)
+
+
+def max_error(y_true: Any, y_pred: Any) -> float:
+    """The largest abs(y_true - y_pred)."""
+    return MAX_ERROR.of(y_true, y_pred, None, _UNIFORM)
+
+
+def mean_pinball_loss(
+    y_true: Any, y_pred: Any, *, sample_weight: Any = None, alpha: float = 0.5, multioutput: Any = "uniform_average"
+) -> Any:
+    """The loss that the `alpha` quantile minimises."""
+    return pinball_at(require_number("alpha", alpha, 0, 1)).of(y_true, y_pred, sample_weight, multioutput)
+
+
+def median_absolute_error(
+    y_true: Any, y_pred: Any, *, multioutput: Any = "uniform_average", sample_weight: Any = None
+) -> Any:
+    """The median of abs(y_true - y_pred). It is a selection, so it holds all the errors in memory."""
+    rows = value_rows(y_true, y_pred, sample_weight, 0, SKLEARN_WEIGHTS)
+    output_weights = _output_weights(multioutput, rows, _WAYS)
+    return _averaged(np.atleast_1d(_NO_ERRORS.added_rows(rows).finish().values[0]), multioutput, output_weights)

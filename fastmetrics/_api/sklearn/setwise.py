@@ -1,0 +1,262 @@
+"""scikit-learn's scores of each class against the rest, with their averages."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..._errors import require, require_choice, require_flag, require_number, warn
+from ..._inputs.arguments import unwrapped
+from ..._inputs.labels import as_label
+from ..._kernels.labels import entries
+from ..._metrics.labels import RATIOS
+from ..._states.confusion.classes import Classes, Tally
+from ..._states.confusion.counts import Counts
+from ..._states.confusion.options import Options, check_pos_label, check_zero_division, read_label_list
+from ..._states.confusion.quotients import Quotient, Ratio, mean
+from ..._states.confusion.state import MOST_QUICK_ROWS
+from ..._states.expressions import given
+from .targets import Indicators, read_targets
+
+PROGRAMS = {name: RATIOS[name].program() for name in ("precision", "recall", "f1", "jaccard")}
+PROGRAMS["fbeta"] = RATIOS["fbeta"].with_parameters(beta=given(entries.PARAMETER)).program()
+_AVERAGES = (None, "binary", "micro", "macro", "weighted", "samples")
+_LACKING = {"precision": "predicted", "recall": "true", "f-score": "true or predicted", "jaccard": "true or predicted"}
+
+
+class Setwise:
+    """The counts of one call, from which several ratios and averages may be read."""
+
+    def __init__(self, y_true: Any, y_pred: Any, labels: Any, sample_weight: Any, zero_division: Any = "warn") -> None:
+        check_zero_division(zero_division)
+        labels = None if labels is None else read_label_list(labels, repeats=True)
+        targets = read_targets(y_true, y_pred, sample_weight, labels)
+        if isinstance(targets, Indicators):
+            self.indicators: Indicators | None = targets
+            self._options = Options(None, None, None, zero_division)
+        else:
+            self.indicators, self._options = None, Options(labels, None, None, zero_division)
+            self.tally = targets.tally()
+
+    @property
+    def scores(self) -> Classes:
+        tally = self.tally if self.indicators is None else Tally(self.indicators.labels, self.indicators.by_label)
+        return Classes(tally, self._options, absent_classes_count=True)
+
+    def rows(self) -> Indicators:
+        if self.indicators is None:
+            raise ValueError("Samplewise scores need multilabel indicators, and these rows have one label each.")
+        return self.indicators
+
+    def support(self) -> Any:
+        support = self.scores.shown.count("support")
+        # scikit-learn's counts turn to floats when there is no hit, which shows in its report.
+        no_hit = self.indicators is None and not np.count_nonzero(self.tally.counts.count("tp"))
+        return support.astype(float) if no_hit else support
+
+    def positive(self, pos_label: Any) -> Counts:
+        if self.indicators is not None or len(self.tally.labels) > 2:
+            kind = "multiclass" if self.indicators is None else "multilabel-indicator"
+            raise ValueError(
+                f"The targets are {kind}, so average='binary' does not apply. Choose 'macro', None or another."
+            )
+        label = as_label(pos_label, "pos_label")
+        check_pos_label(np.nan if label is None else label, self.tally.labels)
+        return Classes(self.tally, Options()).of_label(label)
+
+    def ratios(
+        self, wanted: dict[str, Ratio], average: str | None, pos_label: Any = 1, warn_for: Any = tuple(_LACKING)
+    ) -> list[Any]:
+        require_choice("average", average, _AVERAGES)
+        if average != "binary" and pos_label not in (None, 1):
+            warn(
+                f"pos_label={pos_label!r} is ignored under average={average!r}. Use labels=[{pos_label!r}].",
+                UserWarning,
+            )
+        fill = self._options.fill
+        if average == "binary":
+            counts = self.positive(pos_label)
+            results = [ratio.of(counts.count, fill) for ratio in wanted.values()]
+        elif average == "samples":
+            by_row = (ratio.of(self.rows().by_row.count, fill) for ratio in wanted.values())
+            weights = self.rows().weights
+            results = [
+                Quotient(mean(value if weights is None else np.where(weights, value, np.nan), weights), filled)
+                for value, filled in by_row
+            ]
+        else:
+            scores = self.scores
+            results = [
+                scores.average(ratio, average) if average else scores.ratio(scores.shown, ratio)
+                for ratio in wanted.values()
+            ]
+        for name, (_, filled) in zip(wanted, results, strict=True):
+            if self._options.zero_division == "warn" and name in warn_for and np.count_nonzero(filled):
+                unit, lack = ("row", "labels") if average == "samples" else ("class", "rows")
+                warn(
+                    f"{name.capitalize()} is 0/0 for a {unit} with no {_LACKING[name]} {lack}, and was set to 0. "
+                    "Pass zero_division= to choose the value."
+                )
+        return [value if average is None else float(value) for value, _ in results]
+
+
+def _one_ratio(
+    name: str,
+    ratio: str,
+    beta: float | None,
+    y_true: Any,
+    y_pred: Any,
+    labels: Any,
+    pos_label: Any,
+    average: Any,
+    sample_weight: Any,
+    zero_division: Any,
+) -> Any:
+    if type(average) is str and average == "binary" and labels is None and type(pos_label) is int and pos_label == 1:
+        if zero_division != "warn":
+            check_zero_division(zero_division)
+        score, program = entries.score.call, PROGRAMS[ratio]
+        value = score(y_true, y_pred, sample_weight, program, 1, beta or 0.0, math.nan, MOST_QUICK_ROWS)
+        if value != value:
+            y_true, y_pred, sample_weight = unwrapped(y_true, y_pred, sample_weight)
+            value = score(y_true, y_pred, sample_weight, program, 1, beta or 0.0, math.nan, MOST_QUICK_ROWS)
+        if value == value:
+            return value
+    return Setwise(y_true, y_pred, labels, sample_weight, zero_division).ratios(
+        {name: RATIOS[ratio] if beta is None else RATIOS[ratio].with_parameters(beta=beta)}, average, pos_label
+    )[0]
+
+
+def precision_score(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    labels: Any = None,
+    pos_label: Any = 1,
+    average: str | None = "binary",
+    sample_weight: Any = None,
+    zero_division: float | str = "warn",
+) -> Any:
+    """tp / (tp + fp)."""
+    return _one_ratio(
+        "precision", "precision", None, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+    )
+
+
+def recall_score(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    labels: Any = None,
+    pos_label: Any = 1,
+    average: str | None = "binary",
+    sample_weight: Any = None,
+    zero_division: float | str = "warn",
+) -> Any:
+    """tp / (tp + fn)."""
+    return _one_ratio(
+        "recall", "recall", None, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+    )
+
+
+def f1_score(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    labels: Any = None,
+    pos_label: Any = 1,
+    average: str | None = "binary",
+    sample_weight: Any = None,
+    zero_division: float | str = "warn",
+) -> Any:
+    """The harmonic mean of precision and recall.
+
+    >>> f1_score([1, 0, 1, 1], [1, 0, 0, 1])
+    0.8
+    """
+    return _one_ratio("f-score", "f1", None, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+
+
+def fbeta_score(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    beta: float,
+    labels: Any = None,
+    pos_label: Any = 1,
+    average: str | None = "binary",
+    sample_weight: Any = None,
+    zero_division: float | str = "warn",
+) -> Any:
+    """The F-score that counts recall `beta` times as much as precision."""
+    beta = require_number("beta", beta, 0, math.inf)
+    return _one_ratio(
+        _f_name(beta), "fbeta", beta, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+    )
+
+
+def jaccard_score(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    labels: Any = None,
+    pos_label: Any = 1,
+    average: str | None = "binary",
+    sample_weight: Any = None,
+    zero_division: float | str = "warn",
+) -> Any:
+    """tp / (tp + fn + fp)."""
+    if zero_division != "warn":
+        check_zero_division(zero_division, nan_allowed=False)
+    return _one_ratio(
+        "jaccard", "jaccard", None, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+    )
+
+
+def _f_name(beta: float) -> str:
+    """At beta's extremes the F-score is precision or recall, and scikit-learn gives it no warning of its own."""
+    return "f-score" if 0 < beta < np.inf else ""
+
+
+def three_ratios(beta: float = 1.0) -> dict[str, Ratio]:
+    return {
+        "precision": RATIOS["precision"],
+        "recall": RATIOS["recall"],
+        _f_name(beta): RATIOS["fbeta"].with_parameters(beta=beta),
+    }
+
+
+def precision_recall_fscore_support(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    beta: float = 1.0,
+    labels: Any = None,
+    pos_label: Any = 1,
+    average: str | None = "warn",
+    warn_for: Any = ("precision", "recall", "f-score"),
+    sample_weight: Any = None,
+    zero_division: float | str = "warn",
+) -> tuple[Any, Any, Any, Any]:
+    """Precision, recall, the F-score, and, unless they are averaged, each class's support."""
+    require(isinstance(warn_for, list | tuple | set), "warn_for", warn_for, "a list, tuple or set")
+    if isinstance(average, str) and average == "warn":
+        warn("scikit-learn 1.12 changes the default `average` here from None to 'binary'. Pass it.", FutureWarning)
+        average = None
+    counted = Setwise(y_true, y_pred, labels, sample_weight, zero_division)
+    precision, recall, f_score = counted.ratios(
+        three_ratios(require_number("beta", beta, 0, math.inf)), average, pos_label, warn_for
+    )
+    return precision, recall, f_score, counted.support() if average is None else None
+
+
+def multilabel_confusion_matrix(
+    y_true: Any, y_pred: Any, *, sample_weight: Any = None, labels: Any = None, samplewise: bool = False
+) -> Any:
+    """[[tn, fp], [fn, tp]] for each class, or with `samplewise` for each row."""
+    require_flag("samplewise", samplewise)
+    counted = Setwise(y_true, y_pred, labels, sample_weight)
+    counts = counted.rows().by_row if samplewise else counted.scores.shown
+    matrices = np.array([counts.count(name) for name in ("tn", "fp", "fn", "tp")]).T.reshape(-1, 2, 2)
+    weights = counted.rows().weights if samplewise else None
+    return matrices if weights is None else matrices * weights[:, None, None]

@@ -1,0 +1,114 @@
+"""Read two arguments as scikit-learn does: as one label for each row, or as multilabel indicators."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._inputs.arguments import indicator_rows, label_rows, maybe_sparse_column, unwrapped
+from ..._inputs.column import Column
+from ..._inputs.containers import as_column
+from ..._inputs.faults import SKLEARN_WEIGHTS
+from ..._inputs.numbers import is_real
+from ..._inputs.rows import Rows, Span, no_rows
+from ..._lazy import lazy
+from ..._states.confusion.classes import Tally
+from ..._states.confusion.counter import ALL_PAIRS, NO_PAIRS, PAIRS_IF_FEW, Counting
+from ..._states.confusion.counts import Counts
+from ..._states.confusion.options import Options
+from ..._states.confusion.state import Confusion, Setup
+from ..._threads import each
+
+_MULTILABEL = Setup((), Options(multilabel=True), Counting())
+_SETUPS = [
+    Setup((), Options(), Counting(pairs, count_weightless=True)) for pairs in (NO_PAIRS, PAIRS_IF_FEW, ALL_PAIRS)
+]
+
+
+def is_multilabel(column: Column) -> bool:
+    if len(column.shape) > 2:
+        raise ValueError(
+            f"{column.name} has shape {column.shape}, which is not supported here. fm.classification takes any rank."
+        )
+    return math.prod(column.shape[1:]) > 1
+
+
+class Indicators:
+    """Multilabel rows. `chosen` picks and orders the columns."""
+
+    def __init__(self, actual: Column, predicted: Column, sample_weight: Any, chosen: NDArray[Any] | None) -> None:
+        self._rows = rows = indicator_rows(actual, predicted, sample_weight, weight_role=SKLEARN_WEIGHTS)
+        if not rows.n:
+            raise no_rows()
+        if chosen is not None and (chosen.dtype.kind != "i" or not 0 <= chosen.min() <= chosen.max() < rows.width):
+            raise ValueError(f"For multilabel targets, labels= must hold column numbers from 0 to {rows.width - 1}.")
+        self._chosen = slice(None) if chosen is None else chosen
+        self.labels = np.arange(rows.width)[self._chosen]
+
+    @lazy
+    def weights(self) -> NDArray[np.float64] | None:
+        column = self._rows.columns[2]
+        if column is None:
+            return None
+        weights = Rows([column], [SKLEARN_WEIGHTS]).whole(omit=False)[0].values.astype(np.float64)
+        if not weights.any():
+            raise no_rows()
+        return weights
+
+    @lazy
+    def tally(self) -> Tally:
+        return Confusion(_MULTILABEL).added_rows(self._rows).tally()
+
+    @property
+    def by_label(self) -> Counts:
+        return self.tally.counts.of_classes(self._chosen)
+
+    def _row_counts(self, span: Span) -> NDArray[np.int64]:
+        pieces = self._rows.screened(self._rows.read(span), span[0], omit=False)
+        y, p = (piece.values[:, self._chosen] != 0 for piece in pieces[:2])
+        both = y * p  # element by element, for sparse arrays too
+        actual, tp, predicted = (side.sum(axis=1, dtype=np.int64) for side in (y, both, p))
+        return np.array([actual - tp, tp, predicted - tp])
+
+    @lazy
+    def by_row(self) -> Counts:
+        """Each row's counts over the labels, without weights."""
+        spans = self._rows.spans(50.0, most_rows=2**16)
+        return Counts(np.concatenate(each(self._row_counts, spans), axis=1), lambda: len(self.labels))
+
+
+def read_targets(
+    y_true: Any, y_pred: Any, sample_weight: Any, labels: NDArray[Any] | None = None, pairs: int = NO_PAIRS
+) -> Confusion | Indicators:
+    """Single labels are counted at once; a row of weight 0 keeps its labels."""
+    state = Confusion(_SETUPS[pairs])
+    y_true, y_pred, sample_weight = unwrapped(y_true, y_pred, sample_weight)
+    if state.added_plain(y_true, y_pred, sample_weight):
+        return state
+    actual, predicted = maybe_sparse_column(y_true, "y_true"), maybe_sparse_column(y_pred, "y_pred")
+    if is_multilabel(actual) != is_multilabel(predicted):
+        raise ValueError(
+            "The targets are a mix of single labels and several columns: "
+            f"y_true has shape {actual.shape} and y_pred {predicted.shape}. Take the argmax of probabilities."
+        )
+    if is_multilabel(actual):
+        return Indicators(actual, predicted, sample_weight, labels)
+    rows = label_rows(actual, predicted, sample_weight, weight_role=SKLEARN_WEIGHTS)
+    return state.with_orders_of(rows).added_rows(rows)
+
+
+def single_labels(y_true: Any, y_pred: Any, sample_weight: Any, pairs: int = NO_PAIRS) -> Confusion:
+    targets = read_targets(y_true, y_pred, sample_weight, None, pairs)
+    if isinstance(targets, Indicators):
+        raise ValueError(
+            "multilabel-indicator is not supported here. Use multilabel_confusion_matrix, or score each column."
+        )
+    return targets
+
+
+def dtype_of(source: Any) -> np.dtype[Any]:
+    """The dtype of an argument that has been checked; for categories, that of their values."""
+    dtype = source.dtype if type(source) is np.ndarray else as_column(source, "").read(0, 1).decoded().dtype
+    is_foreign = dtype.isbuiltin == 2 and is_real(dtype)  # such as JAX's bfloat16
+    return np.dtype(np.float32) if is_foreign else dtype

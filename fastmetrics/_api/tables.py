@@ -1,0 +1,83 @@
+"""What reports share: access by name, and tables as text and as HTML."""
+
+from __future__ import annotations
+
+import html
+import unicodedata
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from .._errors import InvalidParameterError, printable
+
+Table = Sequence[Sequence[Any]]  # the first row holds headings, and the first column names
+MOST_ROWS = 60
+
+
+def _cell(value: Any) -> str:
+    text = f"{value:.6g}" if isinstance(value, float) else str(value)
+    return text if text.isprintable() else repr(text)
+
+
+def _width(text: str) -> int:
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+
+
+def _as_text(table: Table) -> str:
+    cells = [[_cell(value) for value in row] for row in table]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    lines = []
+    for name, *values in cells:
+        padded = (" " * (width - _width(value)) + value for value, width in zip(values, widths[1:], strict=True))
+        lines.append("  ".join([name + " " * (widths[0] - _width(name)), *padded]).rstrip())
+    return "\n".join(lines)
+
+
+def _as_html(table: Table) -> str:
+    def row(values: Sequence[Any], tag: str) -> str:
+        name, *rest = (html.escape(_cell(value)) for value in values)
+        return f"<tr><th>{name}</th>{''.join(f'<{tag}>{text}</{tag}>' for text in rest)}</tr>"
+
+    head, body = row(table[0], "th"), "".join(row(values, "td") for values in table[1:])
+    # The classes keep notebooks from reading dollar signs in labels as mathematics.
+    return f'<table class="tex2jax_ignore mathjax_ignore"><thead>{head}</thead><tbody>{body}</tbody></table>'
+
+
+class Tabular:
+    """Prints, and shows in notebooks, as the tables and notes that `_layout` returns."""
+
+    def _layout(self) -> tuple[list[Table], list[str]]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        tables, notes = self._layout()
+        return "\n\n".join([*map(_as_text, tables), *filter(None, ["\n".join(map(printable, notes))])])
+
+    def _repr_html_(self) -> str:
+        tables, notes = self._layout()
+        return "".join([*map(_as_html, tables), *(f"<p>{html.escape(printable(note))}</p>" for note in notes)])
+
+
+class _Unavailable(InvalidParameterError, AttributeError):  # noqa: N818
+    """An attribute that the data or the options rule out. So `hasattr` says False, and does not raise."""
+
+
+class ByName:
+    """Makes `report.name` mean `report["name"]`, and lists `_names` for completion."""
+
+    _names: Sequence[str]
+    __iter__ = None  # `__getitem__` takes names, not positions
+
+    if not TYPE_CHECKING:  # to a type checker, any misspelling would then be an attribute
+
+        def __getattr__(self, name: str) -> Any:
+            if name.startswith("_"):
+                raise AttributeError(name)
+            try:
+                return self[name]
+            except KeyError as error:
+                raise AttributeError(*error.args) from None
+            except ValueError as error:
+                raise _Unavailable(*error.args) from None
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self._names]

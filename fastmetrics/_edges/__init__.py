@@ -1,0 +1,1 @@
+"""What needs an optional library, which is imported on use."""

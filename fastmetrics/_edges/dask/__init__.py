@@ -1,0 +1,42 @@
+"""Fill an accumulator from Dask collections, if their rows are known to pair."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .arguments import Arguments, is_lazy
+
+if TYPE_CHECKING:
+    from .subtotals import Filled
+
+__all__ = ["accumulate", "holds_any"]
+
+
+def holds_any(*sources: object) -> bool:
+    if "dask" in sys.modules:
+        for source in sources:
+            if source is not None and type(source) is not np.ndarray and is_lazy(source):
+                return True
+    return False
+
+
+def accumulate(empty: Filled, given: Arguments) -> Filled:
+    """An accumulator like `empty` that holds all the rows, computed on the active scheduler."""
+    from . import by_partition, by_position  # on use, so that only Dask's users pay for them at start-up
+    from .row_order import unknown_orders
+
+    arguments = {name: source for name, source in given.items() if source is not None}
+    unordered = unknown_orders(arguments)
+    if not unordered:
+        return by_position.accumulate(empty, arguments)
+    if by_partition.come_from_one_frame(arguments):
+        return by_partition.accumulate(empty, arguments)
+    raise ValueError(
+        f"The rows may not pair, because Dask may compute {' and '.join(unordered)} in another row order each time, "
+        "as after a shuffle, merge, sort, groupby, sample or any step not known to keep the order. "
+        "Pass every argument as a column of one Dask frame, such as frame.y and frame.p without .values, "
+        "or run frame = frame.persist() after its last step and take the arguments from that."
+    )

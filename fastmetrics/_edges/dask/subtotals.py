@@ -1,0 +1,72 @@
+"""Fill one accumulator for each run of rows, and add these up in a tree."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol, Self, TypeVar
+
+from ..._threads import serial
+from ..._types import Data
+from .arguments import Arguments
+from .index_order import IndexDifferences, combine_differences, compare_indexes, refuse_reordered
+
+_FAN_IN = 16
+
+
+class Accumulator(Protocol):
+    def __radd__(self, zero: int) -> Self: ...
+
+    def _add(
+        self, y_true: Data, y_pred: Data, sample_weight: Data, groups: Data, per: Data, first_row: int
+    ) -> Self: ...
+
+
+Filled = TypeVar("Filled", bound=Accumulator)
+
+
+@dataclass
+class Subtotal:
+    accumulator: Any
+    index_differences: IndexDifferences
+
+
+# Tasks return their errors and do not raise them, so that the one about the earliest row reaches the caller.
+Outcome = Subtotal | ValueError | TypeError
+
+
+def fill(empty: Accumulator, rows: Arguments, first_row: int) -> Outcome:
+    try:
+        with serial():  # Dask's own threads fill the cores
+            filled = (0 + empty)._add(**rows, first_row=first_row)
+        return Subtotal(filled, compare_indexes(rows))
+    except (ValueError, TypeError) as error:
+        return error
+
+
+def _merge(*outcomes: Outcome) -> Outcome:
+    subtotals = []
+    for outcome in outcomes:
+        if isinstance(outcome, Exception):
+            return outcome
+        subtotals.append(outcome)
+    return Subtotal(
+        sum(subtotal.accumulator for subtotal in subtotals),
+        combine_differences(subtotal.index_differences for subtotal in subtotals),
+    )
+
+
+def compute_total(delayed_outcomes: list[Any]) -> Outcome:
+    """Run all the tasks at once, so that a step which they share is computed once."""
+    import dask
+
+    merge = dask.delayed(_merge)
+    level = delayed_outcomes
+    while len(level) > 1:
+        level = [merge(*level[first : first + _FAN_IN]) for first in range(0, len(level), _FAN_IN)]
+    return level[0].compute()
+
+
+def accumulator_of(total: Outcome) -> Any:
+    """The filled accumulator, unless the rows held an error or did not pair."""
+    if isinstance(total, Exception):
+        raise total
+    refuse_reordered(total.index_differences)
+    return total.accumulator

@@ -1,0 +1,1 @@
+"""Plan, run, group and resample states, without knowing any metric."""

@@ -1,0 +1,153 @@
+"""Give any state a row for each key."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._inputs.arguments import with_keys
+from .._inputs.headings import Headings
+from .._inputs.labels import unify
+from .._inputs.rows import Rows, Span, no_rows
+from .._states.protocol import Finished, KeyedState, stacked
+from .._threads import fold
+from .._types import Data, Stored
+from .key_display import AS_HELD, KeyDisplay
+from .keys import KEYS, KeyColumns, Keys, key_union, numbered_keys
+
+_NOWHERE = np.empty(0, np.intp)
+
+
+class Part(NamedTuple):
+    keys: Keys
+    state: KeyedState
+
+
+def _merged(parts: Sequence[Part]) -> Part:
+    keys, places = key_union([part.keys for part in parts])
+    states = (
+        part.state if part.keys.size == keys.size else part.state.spread(keys.size, own)
+        for part, own in zip(parts, places, strict=True)
+    )
+    return Part(keys, reduce(lambda total, state: total.plus(state), states))
+
+
+def _stacked(parts: Sequence[Part]) -> list[Part]:
+    """Parts of the same keys are merged at once, since that takes no sort and frees their memory."""
+    if len(parts) > 1 and parts[-1].keys.equals(parts[-2].keys):
+        parts = [*parts[:-2], _merged(parts[-2:])]
+    return stacked(parts, lambda part: part.state.size, _merged)
+
+
+def _with_pieces(parts: list[Part], empty: KeyedState, pieces: Sequence[Any], checked: bool) -> list[Part] | None:
+    if not len(pieces[-1].values):
+        return parts
+    keys, codes = numbered_keys(pieces[3:])
+    if parts and parts[-1].keys.equals(keys):
+        parts, state = parts[:-1], parts[-1].state
+    else:
+        state = empty.spread(keys.size, _NOWHERE)
+    added = state.added(pieces[:3], codes, checked)
+    return None if added is None else _stacked([*parts, Part(keys, added)])
+
+
+def _with_span(parts: list[Part], empty: KeyedState, rows: Rows, span: Span) -> list[Part]:
+    pieces, added = rows.read(span), None
+    has_clean_keys = all(
+        piece.missing is None and (piece.values if piece.names is None else piece.names).dtype.kind != "f"
+        for piece in pieces[3:]
+    )
+    if empty.checks_rows and has_clean_keys:
+        added = _with_pieces(parts, empty, pieces, False)
+    if added is None:
+        added = _with_pieces(parts, empty, rows.screened(pieces, span[0], empty.omit_missing), True)
+    assert added is not None
+    return added
+
+
+class Grouped(NamedTuple):
+    """The rows lie in parts that each have keys of their own, so that new keys cost no more than their rows.
+
+    `empty` has no rows, but knows what later ones must agree with. There is a display for each key column, of which
+    the first have `names` and the rest are the units of `per`.
+    """
+
+    empty: KeyedState
+    names: tuple[Hashable, ...] = ()
+    displays: tuple[KeyDisplay, ...] = ()
+    parts: tuple[Part, ...] = ()
+
+    @property
+    def rows(self) -> int:
+        return sum(part.state.rows for part in self.parts)
+
+    @property
+    def has_units(self) -> bool:
+        return len(self.displays) > len(self.names)
+
+    def update(self, y_true: Data, y_pred: Data, sample_weight: Data, keys: KeyColumns, first_row: int = 0) -> Grouped:
+        empty, rows = self.empty.read(y_true, y_pred, sample_weight, first_row)
+        return self._replace(empty=empty).added_rows(with_keys(rows, keys.columns, y_true, y_pred), keys)
+
+    def added_rows(self, rows: Rows, keys: KeyColumns) -> Grouped:
+        """The last columns of the rows are those of the keys."""
+        if not rows.n:
+            return self
+        empty, rows = self.empty.prepared(rows)
+        by_thread = fold(empty.spans(rows), list[Part], lambda parts, span: _with_span(parts, empty, rows, span))
+        parts = tuple(part for parts in by_thread for part in parts if part.state.rows)
+        seen = reduce(lambda total, part: total.plus(part.state.emptied()), parts, empty)
+        return self.plus(Grouped(seen, keys.names, tuple(map(KeyDisplay.of, keys.columns)), parts))
+
+    def plus(self, other: Grouped) -> Grouped:
+        empty = self.empty.plus(other.empty)
+        if not (self.parts and other.parts):
+            return (self if self.parts else other)._replace(empty=empty)
+        if (self.names, len(self.displays)) != (other.names, len(other.displays)):
+            raise ValueError(
+                f"Some rows are keyed by {self._description()} and others by {other._description()}. "
+                "Pass the same key columns, in one order, with every chunk."
+            )
+        parts = self.parts + other.parts
+        for column in range(len(self.displays)):  # refuse other kinds of key now, and not at a later merge
+            unify([part.keys.labels[column][[0, -1]] for part in parts], KEYS)
+        displays = tuple(map(KeyDisplay.plus, self.displays, other.displays))
+        return Grouped(empty, self.names, displays, parts)
+
+    def _description(self) -> str:
+        units = len(self.displays) - len(self.names)
+        return f"{list(self.names)} and {units} columns of per=" if units else str(list(self.names))
+
+    def settled(self) -> Grouped:
+        return self._replace(parts=tuple(Part(keys, state.settled()) for keys, state in _stacked(self.parts)))
+
+    def snapshot(self) -> Grouped:
+        return self
+
+    def reordered(self, order: list[int], predicted: Headings) -> Grouped:
+        return self._replace(parts=tuple(Part(keys, state.reordered(order, predicted)) for keys, state in self.parts))
+
+    def finish(self) -> tuple[Keys, Finished]:
+        """For the keys that have rows."""
+        if not self.parts:
+            raise no_rows()
+        keys, state = _merged(self.parts)
+        n, values, codes = state.finish()
+        kept = np.flatnonzero(n)
+        return keys.where(kept), Finished(n[kept], [one[kept] for one in values], [one[kept] for one in codes])
+
+    def export(self) -> Stored | None:
+        if not self.parts:
+            return None
+        keys, state = _merged(self.parts)
+        displays = [display.export() for display in self.displays]
+        return {"names": list(self.names), "displays": displays, "keys": keys.export(), "keyed": state.export()}
+
+    def restore(self, stored: Stored) -> Grouped:
+        keys = Keys.restore(stored["keys"])
+        state = self.empty.restore(stored["keyed"], keys.size)
+        displays = tuple(KeyDisplay.restore(one) if one else AS_HELD for one in stored["displays"])
+        return Grouped(state.emptied(), tuple(stored["names"]), displays, (Part(keys, state),) if keys.size else ())

@@ -1,0 +1,122 @@
+"""The keys of groups and of units: read them from one column or several, and number their distinct rows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .._inputs.column import Column, Piece, repeated
+from .._inputs.containers import as_column, frame_columns, struct_fields
+from .._inputs.labels import export_labels, restore_labels, sorted_codes, unify
+from .._kernels.labels.cells import NOTHING
+from .._kernels.labels.entries import label_range
+from .._states.protocol import Codes
+from .._types import Data, IntArray, Labels, Stored
+
+KEYS = "the group keys are"
+_PLAIN_RANGE = 2**17  # integer keys within a range this wide are their own codes
+
+
+def _key_columns(source: Data, argument: str, mask_shape: tuple[int, ...] | None) -> dict[Hashable, Column]:
+    """`mask_shape` is that of labels whose every element is a row. They take a key for each, or for each image."""
+    is_mask = mask_shape is not None and getattr(source, "shape", None) == mask_shape
+    named = (
+        source if isinstance(source, Mapping) else None if is_mask else frame_columns(source) or struct_fields(source)
+    )
+    if named is None:
+        columns: dict[Hashable, Column] = {"group": as_column(source, argument)}
+    elif not named:
+        raise ValueError(f"{argument} has no columns. Pass at least one.")
+    else:
+        columns = {name: as_column(column, f"{argument}[{name!r}]") for name, column in named.items()}
+    if mask_shape is None:
+        return columns
+    inner = math.prod(mask_shape[1:])
+    return {
+        name: repeated(column, inner) if column.shape == mask_shape[:1] else column for name, column in columns.items()
+    }
+
+
+class KeyColumns(NamedTuple):
+    """The columns of `groups`, which have `names`, and after them those of `per`."""
+
+    names: tuple[Hashable, ...]
+    columns: list[Column]
+
+    @staticmethod
+    def read(groups: Data, per: Data, mask_shape: tuple[int, ...] | None) -> KeyColumns:
+        shown = {} if groups is None else _key_columns(groups, "groups", mask_shape)
+        units = {} if per is None else _key_columns(per, "per", mask_shape)
+        return KeyColumns(tuple(shown), [*shown.values(), *units.values()])
+
+
+class Keys(NamedTuple):
+    """Distinct keys in ascending order, some perhaps unused. In column c, key i is `labels[c][places[c][i]]`."""
+
+    labels: tuple[Labels, ...]
+    places: tuple[IntArray, ...]
+
+    @property
+    def size(self) -> int:
+        return len(self.places[0])
+
+    def column(self, index: int) -> Labels:
+        return self.labels[index][self.places[index]]
+
+    def where(self, kept: IntArray) -> Keys:
+        return Keys(self.labels, tuple(places[kept] for places in self.places))
+
+    def equals(self, other: Keys) -> bool:
+        pairs = zip(self.labels + self.places, other.labels + other.places, strict=True)
+        return all(a.dtype == b.dtype and np.array_equal(a, b) for a, b in pairs)
+
+    def export(self) -> list[Stored]:
+        return [export_labels(self.column(index)) for index in range(len(self.labels))]
+
+    @staticmethod
+    def restore(stored: list[Stored]) -> Keys:
+        labels, places = zip(*(unify([restore_labels(column)]) for column in stored), strict=True)
+        return Keys(labels, tuple(own for (own,) in places))
+
+
+def _numbered(piece: Piece) -> tuple[Labels, Codes]:
+    if piece.names is None and piece.values.dtype.kind in "iu":
+        low, high = label_range.call(piece.values, piece.values, NOTHING)
+        if -(2**62) < low <= high < min(low + min(_PLAIN_RANGE, 2 * len(piece.values)), 2**62):
+            return np.arange(low, high + 1), Codes(piece.values, low)
+    labels, codes = sorted_codes(piece, "groups")
+    return labels, Codes(codes)
+
+
+def _combined(labels: Sequence[Labels], columns: Sequence[Codes]) -> tuple[Keys, Codes]:
+    """The combinations that occur. They are numbered anew after each column, so that no number overflows."""
+    places, codes = [np.arange(len(labels[0]))], columns[0]
+    for own, column in zip(labels[1:], columns[1:], strict=True):
+        pairs, numbers = sorted_codes(Piece(codes.from_zero() * len(own) + column.from_zero()), "groups")
+        earlier, last = np.divmod(pairs, len(own))
+        places, codes = [*(one[earlier] for one in places), last], Codes(numbers)
+    return Keys(tuple(labels), tuple(places)), codes
+
+
+def numbered_keys(pieces: Sequence[Piece]) -> tuple[Keys, Codes]:
+    """From checked pieces of the key columns."""
+    labels, columns = zip(*map(_numbered, pieces), strict=True)
+    return _combined(labels, columns)
+
+
+def key_union(several: Sequence[Keys]) -> tuple[Keys, list[IntArray]]:
+    """All their keys, and where among these each one's are."""
+    if all(several[0].equals(keys) for keys in several[1:]):
+        return several[0], [np.arange(several[0].size)] * len(several)
+    labels, columns = [], []
+    for index in range(len(several[0].labels)):
+        union, moved = unify([keys.labels[index] for keys in several], KEYS)
+        labels.append(union)
+        columns.append(
+            Codes(np.concatenate([new[keys.places[index]] for new, keys in zip(moved, several, strict=True)]))
+        )
+    keys, codes = _combined(labels, columns)
+    return keys, np.split(codes.from_zero(), np.cumsum([one.size for one in several])[:-1])

@@ -1,0 +1,86 @@
+"""Sort some metrics into the fewest states that serve them all."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable
+from functools import lru_cache
+
+import numpy as np
+
+from .._lazy import lazy
+from .._metrics.bound import BoundMetric, Metrics, as_several, bound_metrics
+from .._states.protocol import Formula, ShortCut, State
+from .._types import Keywords
+
+_IMMUTABLE = (str, int, float, type(None), np.generic)
+
+
+class Plan:
+    """A strict plan is for ranking models. `places` says where each metric is among the states' results."""
+
+    def __init__(self, asked: Metrics, options: Keywords, strict: bool) -> None:
+        self.asked, self.strict = as_several(asked), strict
+        self.metrics = {metric.name: metric for metric in bound_metrics(self.asked, options)}
+        self._options = tuple(options)
+        # By name, so that the order in which they were asked for changes no state.
+        self._families: dict[tuple[Hashable, tuple[tuple[str, Hashable], ...]], dict[str, Formula]] = {}
+        for name, metric in sorted(self.metrics.items()):
+            formula, kind, settings = metric.formula(), metric.declaration.kind, metric.settings
+            shared = tuple((option, settings[option]) for option in kind.options if option not in kind.for_formulas)
+            self._families.setdefault((formula.family, shared), {})[name] = formula
+        self.formulas = {name: formula for family in self._families.values() for name, formula in family.items()}
+        self.places = {name: place for place, name in enumerate(self.formulas)}
+        self.names = tuple(self.metrics)
+        self.names_by_state = [tuple(family) for family in self._families.values()]
+        self.states = self.empty_states(keyed=False, strict=strict)
+        self.has_outputs = any(state.has_outputs for state in self.states)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return plan_for, (self.asked, self.options, self.strict)
+
+    def empty_states(self, keyed: bool, strict: bool) -> list[State]:
+        states = []
+        for (_, options), family in self._families.items():
+            formulas = tuple(family.values())
+            states.append(formulas[0].empty_state(formulas, dict(options), keyed, strict))
+        return states
+
+    @lazy
+    def short_cut(self) -> ShortCut:
+        """For a plan of one metric."""
+        return self.states[0].short_cut() or (lambda y_true, y_pred, sample_weight: math.nan)
+
+    @lazy
+    def options(self) -> Keywords:
+        """The call's options, checked and in plain types."""
+        options = {}
+        for option in self._options:
+            takers = (metric for metric in self.metrics.values() if option in metric.chosen)
+            own = {one.name for one in self.asked if isinstance(one, BoundMetric) and option in one.chosen}
+            value = min(takers, key=lambda metric: metric.name in own).chosen[option]
+            options[option] = list(value) if type(value) is tuple else value
+        return options
+
+
+@lru_cache(512, typed=True)
+def _remembered(metrics: Metrics, strict: bool, /, **options: object) -> Plan:
+    for value in options.values():
+        if not all(isinstance(item, _IMMUTABLE) for item in (value if isinstance(value, tuple) else [value])):
+            raise TypeError("It could change while it is remembered.")
+    return Plan(metrics, options, strict)
+
+
+def plan_for(metrics: Metrics, options: Keywords, strict: bool = False) -> Plan:
+    """Plans are remembered, since small calls cannot afford to make one."""
+    if type(metrics) is not str and not isinstance(metrics, BoundMetric):
+        metrics = tuple(metrics) if type(metrics) in (list, tuple) else as_several(metrics)  # type: ignore[arg-type]
+    try:
+        if not options:
+            return _remembered(metrics, strict)
+        if type(options.get("labels")) is list:
+            options = options | {"labels": tuple(options["labels"])}
+        return _remembered(metrics, strict, **options)
+    except TypeError:  # something cannot be remembered, or is wrong: that is said below
+        pass
+    return Plan(metrics, options, strict)

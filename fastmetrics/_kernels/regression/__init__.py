@@ -1,1 +1,0 @@
-"""From rows to exact sums, and from exact sums to regression metrics."""

@@ -1,0 +1,91 @@
+"""What Python and users' compiled code call to sum rows."""
+
+from ..exact.limbs import ALL_LIMBS, CARRY_AFTER_ROWS, FIRST_LIMB, carry
+from ..exact.table import END, FIRST, FLAGS, OFFSET, SUMS_PER_WORD, UNWEIGHTED_ROWS, WEIGHTED_ROWS, WINDOW_FIELDS
+from ..lowlevel.arrays import ABSENT, Array, Unchecked, column_of
+from ..lowlevel.blocks import are_paired
+from ..lowlevel.compile import entry
+from ..lowlevel.memory import advance, clear, floats_at, ints_at, stack_floats, stack_ints
+from ..lowlevel.vectors import from_bits, larger, smaller
+from ..programs import REFUSED, run_program
+from .statistics import FIRST_SUM, INPUTS_PER_SUM, write_statistics
+from .steps import CHECK_WEIGHTLESS
+from .stream import Target, add_rows
+
+_TILE = 1024
+# `score` has this much room on the stack.
+_MOST_SUMS, _MOST_LINES, _HEADER = SUMS_PER_WORD, 512, FLAGS + 1
+_WIDEST_ROW, _ALL_WINDOWS = _HEADER + _MOST_SUMS * ALL_LIMBS, _MOST_SUMS * WINDOW_FIELDS
+_MOST_INPUTS = FIRST_SUM + _MOST_SUMS * INPUTS_PER_SUM
+
+
+@entry
+def fill(
+    y_true: Array, y_pred: Array, weights: Array, keys: Array, first_key: int,
+    steps: Array, options: int, table: Array, windows: Array,
+) -> bool:  # fmt: skip
+    """Add column j of each row to row key * columns + j of the table. False means bad input, and a spoiled table."""
+    for other in (y_true, weights, keys):
+        if (other.format != ABSENT) & (other.rows != y_pred.rows):
+            return False
+    # Columns that share cache lines take turns on a tile of rows, so that memory is read once.
+    tile = _TILE if (y_pred.columns > 1) & (larger(y_true.row_step, y_pred.row_step) > 8) else y_pred.rows
+    n_keys, width = table.rows // y_pred.columns, table.columns * y_pred.columns
+    start = output = 0
+    while start < y_pred.rows:
+        row, stop = advance(ints_at(table.address), output * table.columns), smaller(start + tile, y_pred.rows)
+        y, p = column_of(y_true, output), column_of(y_pred, output)
+        target = Target(row, ints_at(windows.address), first_key, n_keys, width)
+        if not add_rows(y, p, weights, keys, steps, options, target, start, stop):
+            return False
+        output += 1
+        if output == y_pred.columns:
+            start, output = stop, 0
+    return True
+
+
+@entry
+def finish(table: Array, windows: Array, steps: Array, program: Array, n: int, room: Array, values: Array) -> None:
+    """Write the program's last results to a row of `values` for each row of the table.
+
+    `room` has a place for each line of the program, and then for each input.
+    """
+    results = floats_at(room.address)
+    inputs, key = advance(results, program.rows), 0
+    while key < table.rows:
+        write_statistics(ints_at(table.address + key * table.row_step), ints_at(windows.address), steps, n, inputs)
+        run_program(program, inputs, results, values.address + key * values.row_step, values.columns)
+        key += 1
+
+
+@entry
+def score(
+    y_true: Unchecked, y_pred: Unchecked, weights: Unchecked,
+    steps: Array, program: Array, options: int, most_rows: int, values: Array,
+) -> float:  # fmt: skip
+    """The program's last result for unchecked arguments, or REFUSED. Any `values` are filled as `finish` does."""
+    fits = (y_true.rows <= most_rows) & (steps.rows <= _MOST_SUMS) & (program.rows <= _MOST_LINES)
+    if not (fits and are_paired(y_true, y_pred, weights)):
+        return from_bits(REFUSED)
+    row, windows, inputs = stack_ints(_WIDEST_ROW), stack_ints(_ALL_WINDOWS), stack_floats(_MOST_INPUTS)
+    width, index = _HEADER, 0
+    while index < steps.rows:
+        window = advance(windows, WINDOW_FIELDS * index)
+        window[OFFSET], window[FIRST], window[END] = width, FIRST_LIMB, FIRST_LIMB + ALL_LIMBS
+        width += ALL_LIMBS
+        index += 1
+    clear(row, width)
+    start = 0
+    while start < y_true.rows:
+        stop, offset = smaller(start + CARRY_AFTER_ROWS, y_true.rows), _HEADER
+        while (start > 0) & (offset < width):
+            carry(advance(row, offset), ALL_LIMBS)
+            offset += ALL_LIMBS
+        if not add_rows(y_true, y_pred, weights, None, steps, options, Target(row, windows, 0, 1, width), start, stop):
+            return from_bits(REFUSED)
+        start = stop
+    if row[UNWEIGHTED_ROWS] + row[WEIGHTED_ROWS] == 0:
+        return from_bits(REFUSED)
+    write_statistics(row, windows, steps, y_true.rows if options & CHECK_WEIGHTLESS else 0, inputs)
+    results = stack_floats(_MOST_LINES)
+    return run_program(program, inputs, results, values.address, values.rows)

@@ -1,0 +1,120 @@
+"""A user's function of one row as one more declaration, with one more base."""
+
+from __future__ import annotations
+
+import hashlib
+import inspect
+import math
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from types import CodeType
+from typing import Any
+
+import numba
+import numpy as np
+
+from .._errors import require_number
+from .._kernels.lowlevel.compile import compiling, entry
+from .._kernels.sums.loops import custom_loop
+from .._states.protocol import Cause
+from .._states.sums.state import SumFormula
+from .._states.sums.terms import Term, has_infinite_row, has_undefined_row, mean
+from .._types import Keywords
+from .kinds import VALUES
+from .registry import Better, Declaration, summary_of
+
+Dispatcher = Any  # Numba's, which pickles with its function's code
+
+_UNDEFINED_ROW = Cause("its function gives NaN, or raises an error, for some row")
+_INFINITE_ROW = Cause("its function, or that times the weight, is infinite for some row", rankable=True)
+
+
+@dataclass(frozen=True, eq=False)
+class CustomDeclaration(Declaration):
+    function: Dispatcher = field(kw_only=True)
+
+    @property
+    def source(self) -> Any:
+        return self.function.py_func
+
+    def identity(self) -> Keywords:
+        digest = hashlib.sha256(repr(list(_ingredients(self.source, set()))).encode()).hexdigest()[:16]
+        return {"metric": f"the function {self.name}", str(sys.implementation.cache_tag): digest}
+
+
+def _ingredients(value: Any, seen: set[int]) -> Iterator[object]:
+    """All that a function's results can depend on: its bytecode, and the numbers and functions that it refers to."""
+    value = getattr(value, "py_func", value)
+    if isinstance(value, CodeType):
+        yield value.co_code, value.co_names
+        for constant in value.co_consts:
+            yield from _ingredients(constant, seen)
+    elif inspect.isfunction(value) and id(value) not in seen:
+        referred = inspect.getclosurevars(value)
+        for part in (value.__code__, *referred.nonlocals.values(), *dict(sorted(referred.globals.items())).values()):
+            yield from _ingredients(part, seen | {id(value)})
+    elif isinstance(value, int | float | tuple | np.generic | np.ndarray):
+        yield value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+
+
+def compiled_function(function: Any) -> Dispatcher:
+    """With our options, whatever the function was compiled with before."""
+    source = getattr(function, "py_func", function)
+    if not inspect.isfunction(source):
+        raise TypeError(f"custom_metric takes a Python function of one row, such as f(y, p). Got {function!r} instead.")
+    parameters = list(inspect.signature(source).parameters.values())
+    if len(parameters) < 2 or any(one.kind in (one.VAR_POSITIONAL, one.VAR_KEYWORD) for one in parameters):
+        raise TypeError(f"{source.__name__} must take y and p, and then only named parameters.")
+    for parameter in parameters[2:]:
+        if parameter.name in (*VALUES.options, "name", "per", "sample_weight"):
+            raise TypeError(
+                f"{source.__name__} has a parameter {parameter.name}, which is an option of ours. Rename it."
+            )
+    with compiling():
+        return numba.njit(source, error_model="numpy", fastmath=False, boundscheck=True)
+
+
+def _short_error(source: Any, error: Exception) -> TypeError:
+    """Numba's own message runs to pages."""
+    text = re.sub(r"\x1b\[\d+m", "", str(error))
+    lines = [line.strip() for line in text.splitlines()]
+    reason = next((line for line in lines if line and not line.startswith("Failed in")), type(error).__name__)
+    code = source.__code__
+    place = re.search(
+        rf'(?:{re.escape(code.co_filename.rpartition("/")[2])}", line |{re.escape(code.co_filename)} \()(\d+)', text
+    )
+    return TypeError(
+        f"Numba cannot compile {source.__name__}, at line {place[1] if place else code.co_firstlineno} of "
+        f"{code.co_filename}: {reason[:200]}. It may use arithmetic, math, NumPy and @njit functions."
+    )
+
+
+@cache
+def _loop_of(function: Dispatcher) -> entry:
+    arguments = len(inspect.signature(function.py_func).parameters)
+    with compiling():
+        try:
+            if not function.signatures:
+                function.compile(numba.float64(*[numba.float64] * arguments))
+        except Exception as error:  # Numba has several kinds, with no common base
+            raise _short_error(function.py_func, error) from None
+    return custom_loop(function, arguments - 2)
+
+
+@cache
+def declaration_of(function: Dispatcher, better: Better) -> CustomDeclaration:
+    source = function.py_func
+    parameters = list(inspect.signature(source).parameters.values())[2:]
+
+    def formula(**chosen: object) -> SumFormula:
+        numbers = tuple(require_number(one.name, chosen[one.name], -math.inf, math.inf) for one in parameters)
+        rows = Term(f"custom {source.__name__}", _loop_of(function), numbers, signed=True)
+        return SumFormula(
+            mean(rows), (has_undefined_row(rows), _UNDEFINED_ROW), (has_infinite_row(rows), _INFINITE_ROW)
+        )
+
+    formula.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return CustomDeclaration(source.__name__, VALUES, better, summary_of(source), formula, function=function)

@@ -1,1 +1,0 @@
-"""Regression: a state of exact sums, and the report on it."""

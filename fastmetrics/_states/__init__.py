@@ -1,0 +1,1 @@
+"""What is kept of the rows: one protocol, and its kinds."""

@@ -1,0 +1,1 @@
+"""Exact counts of actual and predicted labels."""

@@ -1,0 +1,198 @@
+"""Apply the options to counts: which classes are shown, which is positive, and what 0/0 gives."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._errors import InvalidParameterError
+from ..._inputs.labels import find, kind_of, positions, unify
+from ..._inputs.rows import no_rows
+from ..._inputs.spelling import spelling
+from ..._kernels.labels.cells import FN, FP, TP
+from ..._lazy import lazy
+from ..._types import IntArray, Labels
+from ..protocol import Cause, Values
+from .amounts import Amounts
+from .counter import NO_PAIRS
+from .counts import Counts, require_light
+from .options import Options, check_pos_label, is_zero_one, positive_label, preview
+from .quotients import Quotient, Ratio, mean
+from .sparse import Sparse
+
+DIVIDED_BY_ZERO = Cause("it involves 0/0, which was set to 0; pass zero_division= to choose the value", rankable=True)
+ABSENT_CLASS = Cause("its class does not occur", in_actuals=True)
+ONE_CLASS = Cause("y_true holds only one class", in_actuals=True)
+
+
+def require_one_spelling(labels: NDArray[Any], margins: Amounts) -> None:
+    """Refuse two sides that share no label only because they write their labels differently."""
+    if labels.dtype.kind != "O" or kind_of(labels) != "strings":
+        return
+    occurs = margins.rows > 0
+    actual, predicted = occurs[:, TP] | occurs[:, FN], occurs[:, TP] | occurs[:, FP]
+    if (actual & predicted).any():
+        return
+    spellings = {spelling(label): label for label in labels[actual]}
+    for label in labels[predicted]:
+        if (twin := spellings.get(spelling(label))) is not None:
+            raise ValueError(
+                f"y_true and y_pred share no label, but {twin!r} and {label!r} differ only in spacing, case or "
+                "the spelling of a number. Write the labels of both sides the same way."
+            )
+
+
+class Tally(NamedTuple):
+    """Sorted labels and their counts. For multilabel rows, `whole_rows` counts a row as a hit if all of it is right."""
+
+    labels: NDArray[Any]
+    counts: Counts
+    margins: Amounts | None = None
+    whole_rows: Counts | None = None
+    pairs: Callable[[], Sparse] | None = None
+    orders: tuple[Labels, ...] = ()  # of ordered categories
+
+    @staticmethod
+    def of_pairs(pairs: Sparse, orders: tuple[Labels, ...] = (), multilabel: bool | None = False) -> Tally:
+        return Tally.of_margins(*pairs.margin_amounts(), multilabel, lambda: pairs, orders)
+
+    @staticmethod
+    def of_margins(
+        labels: Labels, margins: Amounts, multilabel: bool | None = False,
+        pairs: Callable[[], Sparse] | None = None, orders: tuple[Labels, ...] = (),
+    ) -> Tally:  # fmt: skip
+        """From amounts with the axes (label, fn/tp/fp), and any further one."""
+        if not (multilabel and len(labels)):
+            return Tally(
+                labels, Counts.of(margins.exact.swapaxes(0, 1), margins.first_limb), margins, None, pairs, orders
+            )
+        columns, whole = labels[-1], Tally.of_margins(labels[-1:], margins.like(margins.table[-1:]))
+        is_column = (labels >= 0) & (labels < columns)
+        cells = np.zeros((columns, *margins.exact.shape[1:]), np.int64)
+        cells[labels[is_column]] = margins.exact[is_column]
+        counts = whole.counts.of_other_classes(cells.swapaxes(0, 1))
+        return Tally(np.arange(columns), counts, whole.margins, whole.counts)
+
+    def checked(self) -> Tally:
+        weight = None if self.counts.first_limb is None else self.counts.rounded(self.counts.total)
+        if not len(self.labels) or weight == 0:
+            raise no_rows()
+        if weight is not None:
+            require_light(weight)
+        assert self.margins is not None
+        require_one_spelling(self.labels, self.margins)
+        return self
+
+    @property
+    def n(self) -> Any:
+        """The rows counted."""
+        assert self.margins is not None
+        return np.add.reduce(self.margins.rows[:, :FP], (0, 1))
+
+
+class Classes:
+    """A tally under the options. With `absent_classes_count`, as in scikit-learn, an absent class is just 0/0."""
+
+    def __init__(self, tally: Tally, options: Options, absent_classes_count: bool = False) -> None:
+        self.tally, self.options, self._absent_classes_count = tally, options, absent_classes_count
+        labels = tally.labels if options.labels is None else options.labels
+        ignored = None if options.ignore_label is None else find(labels, options.ignore_label)
+        self.labels = labels if ignored is None else np.delete(labels, ignored)
+        self.shown = tally.counts if self.labels is tally.labels else self._counts_of(self.labels)
+
+    def checked(self) -> Classes:
+        """Refuse `labels` and `pos_label` that do not fit the data."""
+        labels, known = self.options.labels, self.labels
+        if labels is not None:
+            if not self.shown.occurs().any():
+                raise ValueError(
+                    f"None of labels={preview(labels)} occurs in the data, which hold {preview(self.tally.labels)}."
+                )
+            known = unify([known, Classes(self.tally, self.options._replace(labels=None)).labels])[0]
+        check_pos_label(self.options.pos_label, known)
+        return self
+
+    def _counts_of(self, labels: NDArray[Any]) -> Counts:
+        return self.tally.counts.with_absent_class().of_classes(positions(self.tally.labels, labels)[0])
+
+    def of_label(self, label: Any) -> Counts:
+        counts, place = self.tally.counts, find(self.tally.labels, label)
+        return counts.with_absent_class().of_classes(-1) if place is None else counts.of_classes(place)
+
+    @property
+    def has_positive(self) -> bool:
+        return self.options.pos_label is not None or (is_zero_one(self.labels) and not self.options.multilabel)
+
+    def positive(self) -> Counts:
+        alternative = ", or read an average: c.macro.f1 on a report, or 'f1_macro' by name"
+        if self.options.multilabel and not self.has_positive:
+            raise InvalidParameterError(
+                f"The rows are multilabel, so give a column's number as pos_label{alternative}."
+            )
+        return self.of_label(positive_label(self.options.pos_label, self.labels, alternative))
+
+    def _counts_absent_classes(self, ratio: Ratio) -> bool:
+        """A multilabel column of only 0 is still a class, whose rows are all true negatives."""
+        return self._absent_classes_count or bool(self.options.multilabel and "tn" in ratio.counts)
+
+    def ratio(self, counts: Counts, ratio: Ratio) -> Quotient:
+        quotient = ratio.of(counts.count, self.options.fill)
+        occurs = self._counts_absent_classes(ratio) or counts.occurs()
+        if occurs.all() if isinstance(occurs, np.ndarray) else occurs:
+            return quotient
+        return Quotient(np.where(occurs, quotient.value, np.nan)[()], quotient.filled & occurs)
+
+    def average(self, ratio: Ratio, average: str) -> Quotient:
+        counts = self.shown
+        if average == "micro":
+            classes = counts.classes if self._counts_absent_classes(ratio) else counts.occurs().sum(axis=0)
+            return self.ratio(counts.pooled(classes), ratio)
+        value, filled = self.ratio(counts, ratio)
+        weights = counts.count("support") if average == "weighted" else None
+        return Quotient(mean(value, weights), np.logical_or.reduce(filled))
+
+    def single(self, metric: str) -> Counts:
+        """The counts of all the classes, for a metric that needs one label for each row."""
+        if self.options.multilabel:
+            raise ValueError(
+                f"{metric} needs one label for each row. For multilabel rows, use an average such as f1_macro."
+            )
+        return self.tally.counts
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A way to read one number from the classes, and the causes of a 0/0 that was filled in and of a NaN.
+
+    A `program` lets one kernel call give it for small plain arrays: from the counts `of_one_class`, or else the hits.
+    """
+
+    compute: Callable[[Classes], Quotient]
+    if_filled: Cause = DIVIDED_BY_ZERO
+    if_nan: Cause = ABSENT_CLASS
+    pairs: int = NO_PAIRS
+    program: IntArray | None = None
+    of_one_class: bool = False
+    is_average: bool = False
+    needs_every_class: bool = False
+
+    @lazy
+    def causes(self) -> tuple[Cause, ...]:
+        return self.if_filled, self.if_nan, self.if_nan._replace(silent=True)
+
+    def of(self, classes: Classes) -> tuple[Values, Values]:
+        return self.coded(self.compute(classes), classes.options)
+
+    def coded(self, quotient: Quotient, options: Options) -> tuple[Values, Values]:
+        """The values, as a Python number if there is one, and their codes. A chosen `zero_division` never warns."""
+        (value, filled), warns = quotient, options.zero_division == "warn"
+        filled_code, nan_code = (1, 2) if warns else (0, 3)
+        if isinstance(value, np.ndarray) and value.ndim:
+            return value, np.where(filled & warns, filled_code, nan_code * (value != value))
+        if isinstance(value, np.generic | np.ndarray):
+            value = value.item()
+        return value, filled_code if warns and filled else nan_code * (value != value)

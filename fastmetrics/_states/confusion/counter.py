@@ -1,0 +1,236 @@
+"""Count labels in one dense table that rows go into, and keep the sparse ones that it has outgrown."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._inputs.column import Piece
+from ..._inputs.labels import NUMBER_KIND, coded, find, kind_of, label_kind, mixed_kinds, recoded, unify
+from ..._inputs.text import encode
+from ..._kernels.labels import entries
+from ..._kernels.labels.cells import MARGINS, NOTHING, PAIRS
+from ..._kernels.lowlevel.blocks import NOT_AN_INTEGER
+from ..._types import Labels, Stored
+from ..limbs import window_for
+from ..protocol import Undo
+from .amounts import Amounts
+from .dense import Dense, Window, sum_by_key
+from .sizing import FEW_CLASSES, SAMPLE_ROWS, is_affordable, next_window, padded_range, seem_to_fill
+from .sparse import Sparse, appended, margins_of, merged, relabelled
+
+MOST_MATRIX_CLASSES = 10_000
+NO_PAIRS, PAIRS_IF_FEW, ALL_PAIRS = range(3)  # PAIRS_IF_FEW gives them up once the matrix would be refused
+
+_BOOLS = np.array([False, True])
+
+
+class Counting(NamedTuple):
+    """The options that decide what is counted."""
+
+    pairs: int = NO_PAIRS
+    ignore_label: Any = None
+    count_weightless: bool = False  # a row of weight 0 still makes its labels occur
+
+
+class Counter:
+    """Adding rows changes it in place. To be able to go back, add to a `draft`."""
+
+    __slots__ = ("counting", "dense", "expected_rows", "kind", "margins", "pairs", "undo", "wants_pairs")
+
+    def __init__(self, counting: Counting, expected_rows: int = 0) -> None:
+        self.counting = counting
+        self.wants_pairs = counting.pairs != NO_PAIRS
+        self.kind = None if counting.ignore_label is None else label_kind(counting.ignore_label)
+        self.expected_rows = expected_rows
+        self.undo: Undo | None = None
+        self.dense: Dense | None = None
+        self.pairs: list[Sparse] = []
+        self.margins: list[Sparse] = []
+
+    def draft(self, undo: Undo | None = None) -> Counter:
+        """A twin that shares the dense table. An update adds to that at most once, and notes the way back in `undo`."""
+        twin = object.__new__(Counter)
+        twin.counting, twin.kind = self.counting, self.kind
+        twin.wants_pairs, twin.expected_rows, twin.undo = self.wants_pairs, self.expected_rows, undo
+        twin.dense, twin.pairs, twin.margins = self.dense, self.pairs, self.margins
+        return twin
+
+    def copy(self) -> Counter:
+        twin = self.draft()
+        twin.dense = self.dense and self.dense.__copy__()
+        return twin
+
+    @property
+    def rows(self) -> int:
+        """At least as many as were counted."""
+        return sum(part.rows for part in self.pairs + self.margins) + (self.dense.rows if self.dense else 0)
+
+    def emptied(self) -> Counter:
+        twin = Counter(self.counting, self.expected_rows)
+        twin.kind, twin.wants_pairs = self.kind, self.wants_pairs
+        return twin
+
+    def absorb(self, other: Counter) -> None:
+        """Add another counter's rows. That one stays as it is, but may share its dense table with this one."""
+        self._check_kind(other.kind)
+        if self.dense is None:
+            self.dense = other.dense
+        elif other.dense is not None and not self.dense.absorb(other.dense):
+            other = other.draft()
+            other._close()
+        self.expected_rows = max(self.expected_rows, other.expected_rows)
+        self.pairs, self.margins = appended(other.pairs, *self.pairs), appended(other.margins, *self.margins)
+        self.kind = self.kind or other.kind
+        self.wants_pairs &= other.wants_pairs
+
+    def all_margins(self) -> tuple[NDArray[Any], Amounts]:
+        """The labels that occur, in order, and the fn, tp and fp of each."""
+        if not (self.pairs or self.margins):
+            return (
+                self.dense.margins() if self.dense else (np.empty(0, np.int64), Amounts(np.zeros((0, 3, 1), np.int64)))
+            )
+        others = [part.margin_amounts() for part in self.pairs] + ([self.dense.margins()] if self.dense else [])
+        total = merged([*self.margins, *(margins_of(*part) for part in others)])
+        return total.keys[0], total.amounts
+
+    def all_pairs(self) -> Sparse:
+        if not self.wants_pairs:
+            raise ValueError(f"Pairs of labels are kept for at most {MOST_MATRIX_CLASSES:,} classes. Pass labels=.")
+        return merged([*self.pairs, *([self.dense.pairs()] if self.dense else [])])
+
+    def matrix(self, labels: Labels) -> NDArray[Any]:
+        """Rows are actual labels and columns predicted ones: int64 counts, or float64 weights."""
+        if len(labels) > MOST_MATRIX_CLASSES:
+            raise ValueError(
+                f"A matrix of {len(labels):,} classes would take {8 * len(labels) ** 2 / 1e9:,.1f} GB; the limit is "
+                f"{MOST_MATRIX_CLASSES:,} classes. Read the per_class scores, or pass labels= to choose some classes."
+            )
+        rows, columns, amounts = self.all_pairs().among(labels)
+        values = amounts.rounded()
+        matrix = np.zeros((len(labels), len(labels)), values.dtype)
+        matrix[rows, columns] = values
+        return matrix
+
+    def relabel(self, renamed: Callable[[Labels], Labels]) -> None:
+        """Only the margins are kept."""
+        margins = margins_of(*self.all_margins())
+        self.dense, self.pairs, self.margins = None, [], [relabelled(margins, renamed(margins.keys[0]))]
+
+    def export(self) -> Stored:
+        self._close()
+        pairs, margins = (merged(parts).export() if parts else None for parts in (self.pairs, self.margins))
+        return {"pairs": pairs, "margins": margins}
+
+    def restore(self, stored: Stored) -> Counter:
+        self.pairs, self.margins = (
+            [Sparse.restore(stored[name])] if stored[name] else [] for name in ("pairs", "margins")
+        )
+        self.wants_pairs &= not self.margins
+        self.kind = next((kind_of(part.keys[0]) for part in self.pairs + self.margins if part.size), self.kind)
+        return self
+
+    def add_checked(self, y: Piece, p: Piece, w: Piece | None) -> None:
+        if len(y.values):
+            weights, window = (None, None) if w is None else (w.values, window_for(w.values))
+            if not (y.names is None and p.names is None and self.add_integers(y.values, p.values, weights, window)):
+                self._add_coded(y, p, weights, window)
+
+    def add_integers(self, y: NDArray[Any], p: NDArray[Any], w: Any, window: Window) -> bool:
+        """Count labels that lie close together as they are. False if these do not, or are bad."""
+        if self.kind not in (None, NUMBER_KIND):  # an error, unless these rows are all missing
+            return False
+        old, ignore, bools = self.dense, self.counting.ignore_label, y.dtype.kind == "b" == p.dtype.kind
+        if old is not None and (old.coded or bools != (old.labels is _BOOLS)):
+            old = None
+        if old is not None and old.add(y, p, w, self.undo):
+            return True
+        if ignore is not None and abs(ignore) > 2**62:
+            return False
+        ignored = NOTHING if ignore is None else int(ignore)
+        samples = [(y, p)]
+        if old is None and len(y) > 4 * SAMPLE_ROWS:
+            samples.insert(0, (y[:SAMPLE_ROWS], p[:SAMPLE_ROWS]))
+        for sample in samples:
+            low, high = (0, 1) if bools else entries.label_range.call(*sample, ignored)
+            if low == NOT_AN_INTEGER or high > 2**62:
+                return False
+            low, size = padded_range(low, high, old)
+            limbs = None if w is None else next_window(window, self.dense, size)
+            kind = self._table_kind(size, limbs, y)
+            if kind is None:
+                return False
+            if self._open(kind, _BOOLS if bools else np.arange(low, low + size), low, limbs, ignored, y, p, w):
+                return True
+        return False
+
+    def _add_coded(self, y: Piece, p: Piece, w: Any, window: Window) -> None:
+        """Count checked labels of any kind by their positions among the distinct ones."""
+        coded_y, coded_p = coded(y, "y_true"), coded(p, "y_pred")
+        names: list[Any] = [coded_y.names, coded_p.names]
+        labels, places = unify(names, "y_true and y_pred hold")
+        self._check_kind(kind_of(labels))
+        old = self.dense if self.dense is not None and self.dense.coded else None
+        if old is not None and not np.array_equal(labels, old.labels):
+            labels, places = unify([*names, old.labels])
+        a, b = (recoded(piece.values, place) for piece, place in zip((coded_y, coded_p), places, strict=False))
+        fits = old is not None and (len(labels), labels.dtype) == (old.grid.size, old.labels.dtype)
+        if old is not None and fits and old.add(a, b, w, self.undo):
+            return
+        ignored = None if self.counting.ignore_label is None else find(labels, self.counting.ignore_label)
+        window = window and next_window(window, self.dense, len(labels))
+        kind = self._table_kind(len(labels), window) if self.wants_pairs else MARGINS
+        if kind is None or not self._open(kind, labels, None, window, NOTHING if ignored is None else ignored, a, b, w):
+            self._add_sparse_pairs(labels, a, b, w, ignored)
+
+    def _add_sparse_pairs(
+        self, labels: NDArray[Any], a: NDArray[Any], b: NDArray[Any], w: Any, ignored: int | None
+    ) -> None:
+        codes, _, cells = encode(Piece(a.astype(np.int64) * len(labels) + b))
+        assert cells is not None
+        amounts = sum_by_key(codes, w, len(cells), self.counting.count_weightless)
+        order = np.argsort(cells)
+        order = order[(amounts.rows[order] > 0) & (cells[order] // len(labels) != ignored)]
+        places = np.divmod(cells[order], len(labels))
+        self.pairs = appended(self.pairs, Sparse((labels, labels), places, amounts.like(amounts.table[order])))
+        self.kind = kind_of(labels)
+        if self._may_give_up_pairs(len(self.pairs[0].keys[0])) and len(self.pairs) == 1:
+            self.wants_pairs = not self._may_give_up_pairs(len(margins_of(*self.pairs[0].margin_amounts()).keys[0]))
+
+    def _may_give_up_pairs(self, classes: int) -> bool:
+        """One of the classes may be the ignored one, which the matrix leaves out."""
+        return self.counting.pairs == PAIRS_IF_FEW and classes > MOST_MATRIX_CLASSES + 1
+
+    def _table_kind(self, size: int, window: Window, plain_labels: NDArray[Any] | None = None) -> int | None:
+        """None if a dense table would be out of proportion to the data."""
+        too_many = self.wants_pairs and self._may_give_up_pairs(size) and seem_to_fill(plain_labels, size)
+        kind = PAIRS if size <= FEW_CLASSES or (self.wants_pairs and not too_many) else MARGINS
+        return kind if is_affordable(kind, size, window, self.expected_rows, plain_labels) else None
+
+    def _open(self, kind: int, labels: NDArray[Any], low: int | None, window: Window, ignored: int, *rows: Any) -> bool:
+        """Make a new table the current one, if the rows go into it and it keeps the pairs that are wanted."""
+        table = Dense(kind, labels, low, window, ignored, self.counting.count_weightless, self.expected_rows)
+        if not table.add(*rows):
+            return False
+        if kind == MARGINS and self.wants_pairs:
+            if not self._may_give_up_pairs(len(table.margins()[0])):
+                return False
+            self.wants_pairs = False
+        self._close()
+        self.dense, self.kind = table, kind_of(labels)
+        return True
+
+    def _close(self) -> None:
+        if self.dense is None:
+            return
+        if self.wants_pairs and self.dense.grid.kind == PAIRS:
+            self.pairs, self.dense = appended(self.pairs, self.dense.pairs()), None
+        else:
+            self.margins, self.dense = appended(self.margins, margins_of(*self.dense.margins())), None
+
+    def _check_kind(self, kind: str | None) -> None:
+        if kind and self.kind and kind != self.kind:
+            raise mixed_kinds("the labels, with ignore_label and any earlier chunks, are", (kind, self.kind))

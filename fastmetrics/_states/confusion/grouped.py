@@ -1,0 +1,174 @@
+"""The state of the metrics of labels, with keys."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..._inputs.column import Piece
+from ..._inputs.headings import Headings
+from ..._inputs.labels import kept_rows, shared_codes, sorted_codes, unify
+from ..._inputs.rows import Rows, Span, no_rows
+from ..._types import IntArray, Labels, Stored
+from ..protocol import KEYED_TASK_ROWS, Codes, Finished, KeyedState
+from .classes import Classes, Tally
+from .counter import NO_PAIRS, Counter, Counting
+from .dense import sum_by_key
+from .multilabel import NO_ROWS, Form, as_single_labels, renumbered
+from .options import Options, positive_label
+from .sparse import Sparse, merged, relabelled
+from .state import OfLabels, Setup
+
+_BATCH_CELLS = 2**18  # groups are scored side by side, in a dense table of about this size
+_NO_LABELS = np.empty(0, np.int64)
+
+
+class KeyedConfusion(OfLabels, KeyedState):
+    """`cells` has the key on its first axis, and then margins or pairs. `ends` holds the least and greatest label."""
+
+    __slots__ = ("cells", "ends", "n_keys")
+
+    def __init__(
+        self,
+        setup: Setup,
+        form: Form = NO_ROWS,
+        n_keys: int = 0,
+        cells: Sparse | None = None,
+        ends: Labels = _NO_LABELS,
+    ) -> None:
+        self.setup, self.form, self.n_keys, self.cells, self.ends = setup, form, n_keys, cells, ends
+
+    def _with_form(self, form: Form) -> KeyedConfusion:
+        return KeyedConfusion(self.setup, form, self.n_keys, self.cells, self.ends)
+
+    def _with(self, n_keys: int, cells: Sparse | None) -> KeyedConfusion:
+        if cells is None:
+            return KeyedConfusion(self.setup, self.form, n_keys, None, self.ends)
+        keyed = cells._replace(keys=(np.arange(n_keys), *cells.keys[1:]))
+        return KeyedConfusion(self.setup, self.form, n_keys, keyed, cells.keys[1][[0, -1]])
+
+    @property
+    def rows(self) -> int:
+        return self.cells.rows if self.cells else 0
+
+    @property
+    def size(self) -> int:
+        return self.n_keys + (self.cells.size if self.cells else 0)
+
+    def spans(self, rows: Rows) -> list[Span]:
+        return rows.spans(10.0 * rows.width, KEYED_TASK_ROWS // rows.width + 1)
+
+    def added(self, pieces: Sequence[Any], codes: Codes | None, checked: bool) -> KeyedConfusion:
+        assert codes is not None
+        columns = [*pieces, Piece(codes.from_zero())]
+        y, p, w, keys = as_single_labels(*columns) if self.setup.options.multilabel else columns
+        labels, (actual, predicted) = shared_codes(y, p)
+        kept = kept_rows(labels, actual, self.setup.options.ignore_label)
+        starts, weights = keys.values[kept] * len(labels), w and w.where(kept)
+        if not len(starts):
+            return self
+        axes: tuple[Labels, ...]
+        if self.setup.counting.pairs == NO_PAIRS:  # each group's labels are counted as classes of their own
+            counter = Counter(Counting(), expected_rows=len(starts))
+            counter.add_checked(Piece(starts + actual[kept]), Piece(starts + predicted[kept]), weights)
+            (flat, amounts), axes = counter.all_margins(), (np.arange(self.n_keys), labels)
+        else:
+            flat, places = sorted_codes(Piece((starts + actual[kept]) * len(labels) + predicted[kept]), "the labels")
+            amounts, axes = (
+                sum_by_key(places, weights and weights.values, len(flat)),
+                (np.arange(self.n_keys), labels, labels),
+            )
+        return self.plus(self._with(self.n_keys, Sparse.of_flat(axes, flat, amounts)))
+
+    def plus(self, other: KeyedConfusion) -> KeyedConfusion:
+        ends = unify([self.ends, other.ends])[0]  # other kinds of label are refused now, and not at a later merge
+        parts = [state.cells for state in (self, other) if state.cells]
+        cells = merged(parts) if parts else None
+        return KeyedConfusion(
+            other.setup, other.form.plus(self.form), self.n_keys, cells, ends[[0, -1]] if len(ends) else ends
+        )
+
+    def emptied(self) -> KeyedConfusion:
+        return self._with(0, None)
+
+    def spread(self, n_keys: int, places: IntArray) -> KeyedConfusion:
+        cells = self.cells
+        return self._with(n_keys, cells and cells._replace(places=(places[cells.places[0]], *cells.places[1:])))
+
+    def reordered(self, order: list[int], predicted: Headings) -> KeyedConfusion:
+        cells = self.cells
+        return self._with(self.n_keys, cells and relabelled(cells, renumbered(cells.keys[1], order)))
+
+    def finish(self) -> Finished:
+        cells, readings = self.cells, self.setup.readings
+        if cells is None:
+            raise no_rows()
+        self.form.require_clear(self.setup.options.multilabel)
+        groups, options = cells.places[0], self._options_for_all(cells)
+        starts = np.append(np.flatnonzero(np.diff(groups, prepend=-1)), len(groups))
+        counts, results = [], []
+        for tally in self._batches(cells, starts):
+            classes = Classes(tally, options)
+            counts.append(tally.n)
+            results.append([reading.of(classes) for reading in readings])
+
+        def by_key(batches: Sequence[IntArray]) -> IntArray:
+            column = np.zeros(self.n_keys, np.result_type(*batches))
+            column[groups[starts[:-1]]] = np.concatenate(batches)
+            return column
+
+        pairs = [list(map(by_key, zip(*batches, strict=True))) for batches in zip(*results, strict=True)]
+        return Finished(by_key(counts), [values for values, _ in pairs], [codes for _, codes in pairs])
+
+    def _tally(self, cells: Sparse) -> Tally:
+        """From cells without the axis of the keys."""
+        if len(cells.keys) == 2:
+            labels, margins = cells.margin_amounts()
+            occurs = margins.rows.reshape(len(labels), -1).any(axis=1)
+            return Tally.of_margins(
+                labels[occurs], margins.like(margins.table[occurs]), False, lambda: cells, self.form.orders
+            )
+        return Tally.of_margins(cells.keys[0][cells.places[0]], cells.amounts, self.setup.options.multilabel)
+
+    def _options_for_all(self, cells: Sparse) -> Options:
+        """Check the options against all groups together, and settle the positive class there."""
+        options = self.setup.options
+        distinct, places = _distinct_cells(cells, slice(None))
+        pooled = Sparse.of_flat(cells.keys[1:], distinct, cells.amounts.summed_by(places, len(distinct)))
+        overall = Classes(self._tally(pooled).checked(), options).checked()
+        if overall.has_positive:
+            return options._replace(pos_label=positive_label(options.pos_label, overall.labels))
+        for reading in self.setup.readings:
+            reading.compute(overall)  # raises if it needs a positive class
+        return options
+
+    def _batches(self, cells: Sparse, starts: IntArray) -> Iterator[Tally]:
+        """The groups whose cells lie between these starts, side by side. Where that is too wide, in halves."""
+        part, groups, options = slice(starts[0], starts[-1]), len(starts) - 1, self.setup.options
+        shown = int(cells.keys[1][-1]) if options.multilabel else 0 if options.labels is None else len(options.labels)
+        if groups == 1 or groups * shown <= _BATCH_CELLS >= starts[-1] - starts[0]:
+            distinct, places = _distinct_cells(cells, part)
+            if groups == 1 or groups * len(distinct) <= _BATCH_CELLS:
+                *margins, limbs = cells.amounts.table.shape[1:]
+                table = np.zeros((len(distinct), *margins, groups, limbs), np.int64)
+                table[places, ..., np.repeat(np.arange(groups), np.diff(starts)), :] = cells.amounts.table[part]
+                yield self._tally(Sparse.of_flat(cells.keys[1:], distinct, cells.amounts.like(table)))
+                return
+        yield from self._batches(cells, starts[: groups // 2 + 1])
+        yield from self._batches(cells, starts[groups // 2 :])
+
+    def export(self) -> Stored:
+        return {"cells": self.cells and self.cells.export()} | self.form.export()
+
+    def restore(self, stored: Stored, n_keys: int | None) -> KeyedConfusion:
+        return self._with(n_keys or 0, stored["cells"] and Sparse.restore(stored["cells"]))._with_form(
+            Form.restore(stored)
+        )
+
+
+def _distinct_cells(cells: Sparse, part: slice) -> tuple[IntArray, IntArray]:
+    """The cells that occur in a part, without their keys, as flat numbers; and which of them each is."""
+    sizes = [len(labels) for labels in cells.keys[1:]]
+    return np.unique(np.ravel_multi_index([axis[part] for axis in cells.places[1:]], sizes), return_inverse=True)

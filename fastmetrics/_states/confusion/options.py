@@ -1,0 +1,101 @@
+"""The options of `fm.classification`, checked."""
+
+import numbers
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from ..._errors import InvalidParameterError, require, require_flag
+from ..._inputs.containers import as_column
+from ..._inputs.faults import LABELS
+from ..._inputs.labels import NUMBER_KIND, as_label, coded, find, kind_of, readable_labels
+from ..._inputs.rows import Rows, omits_missing
+
+
+class Options(NamedTuple):
+    labels: NDArray[Any] | None = None
+    pos_label: Any = None
+    ignore_label: Any = None
+    zero_division: Any = "warn"
+    omit_missing: bool = False
+    multilabel: bool | None = None
+
+    @property
+    def fill(self) -> float:
+        return 0.0 if self.zero_division == "warn" else float(self.zero_division)
+
+    def as_keywords(self) -> dict[str, Any]:
+        """The options as users spell them, in plain types."""
+        labels = self.labels
+        return {
+            "labels": None if labels is None else list(labels) if labels.dtype.kind in "mM" else labels.tolist(),
+            "pos_label": self.pos_label,
+            "ignore_label": self.ignore_label,
+            "zero_division": self.zero_division if isinstance(self.zero_division, str) else self.fill,
+            "nan_policy": "omit" if self.omit_missing else "raise",
+            "multilabel": self.multilabel,
+        }
+
+
+def read_label_list(labels: Any, repeats: bool = False) -> NDArray[Any]:
+    """The `labels=` option as plain labels, in its own order."""
+    column = readable_labels(as_column(labels, "labels"))
+    if not column.shape[0]:
+        raise ValueError("labels= is empty. List at least one label, or leave it out.")
+    (piece,) = Rows([column], [LABELS]).whole(omit=False)
+    plain = coded(piece, "labels").decoded()
+    require(repeats or len(set(plain.tolist())) == len(plain), "labels", labels, "unique")
+    return plain
+
+
+def check_zero_division(value: Any, nan_allowed: bool = True) -> None:
+    is_number = isinstance(value, numbers.Real) and (value in (0, 1) or (nan_allowed and value != value))
+    expected = "'warn', 0, 1 or np.nan" if nan_allowed else "'warn', 0 or 1"
+    require(is_number or (isinstance(value, str) and value == "warn"), "zero_division", value, expected)
+
+
+def parse_options(
+    labels: Any = None,
+    pos_label: Any = None,
+    ignore_label: Any = None,
+    zero_division: Any = "warn",
+    nan_policy: Any = "raise",
+    multilabel: Any = None,
+) -> Options:
+    check_zero_division(zero_division)
+    ignore_label = as_label(ignore_label, "ignore_label")
+    require(not isinstance(ignore_label, float), "ignore_label", ignore_label, "a label, such as 255 or 'unknown'")
+    if multilabel is not None:
+        require_flag("multilabel", multilabel)
+        multilabel = bool(multilabel)
+        require(not multilabel or ignore_label is None, "ignore_label", ignore_label, "None for multilabel rows")
+    labels = None if labels is None else read_label_list(labels)
+    return Options(
+        labels, as_label(pos_label, "pos_label"), ignore_label, zero_division, omits_missing(nan_policy), multilabel
+    )
+
+
+def preview(labels: NDArray[Any]) -> str:
+    return f"[{', '.join(map(repr, labels[:8].tolist()))}{', ...' * (len(labels) > 8)}]"
+
+
+def is_zero_one(labels: NDArray[Any]) -> bool:
+    """Whether the labels lie in {0, 1} or {-1, 1}, so that 1 is plainly the positive class."""
+    if len(labels) > 2 or (len(labels) and kind_of(labels) != NUMBER_KIND):
+        return False
+    found = set(labels.tolist())
+    return found <= {0, 1} or found <= {-1, 1}
+
+
+def check_pos_label(pos_label: Any, labels: NDArray[Any]) -> None:
+    if pos_label is not None and len(labels) > 1 and find(labels, pos_label) is None:
+        raise ValueError(f"pos_label={pos_label!r} is not among the labels. Choose one of {preview(labels)}.")
+
+
+def positive_label(pos_label: Any, labels: NDArray[Any], alternative: str = "") -> Any:
+    """The positive class, which is never guessed."""
+    if pos_label is None and not is_zero_one(labels):
+        raise InvalidParameterError(
+            f"The labels are {preview(labels)}, so name the positive class with pos_label{alternative}."
+        )
+    return 1 if pos_label is None else pos_label

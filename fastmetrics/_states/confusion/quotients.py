@@ -1,0 +1,94 @@
+"""Quotients of counts, and means over the classes.
+
+Arrays have the classes on their first axis. Any further axis (groups, resamples, thresholds) is scored at once.
+"""
+
+import inspect
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._kernels.labels import entries
+from ..._types import IntArray, Numbers
+from ..expressions import Expression, Operand, as_program, given, where
+from ..protocol import Values
+from ..sums.totals import exact_sum
+
+LIFT = 2.0**60  # keeps products with the least weights from underflowing, and changes no other result
+_MOST_LISTED = 256  # up to here Python sums a list sooner than NumPy looks for NaN
+_INPUTS = {"tp": entries.TP_INPUT, "fp": entries.FP_INPUT, "fn": entries.FN_INPUT, "tn": entries.TN_INPUT}
+
+
+class Quotient(NamedTuple):
+    """Values, and which of them involve a 0/0 that was filled in."""
+
+    value: Values
+    filled: Values = False
+
+
+def divide(top: Values, bottom: Values, fill: float) -> Quotient:
+    zero = bottom == 0
+    if not isinstance(top, np.ndarray):
+        return Quotient(fill if zero else float(top / bottom), zero)
+    if not np.count_nonzero(zero):
+        return Quotient((top / bottom).astype(np.float64, copy=False), zero)
+    return Quotient(np.where(zero, fill, top / (bottom + zero)).astype(np.float64, copy=False), zero)
+
+
+class Ratio(NamedTuple):
+    """A numerator and denominator of one class's counts, which are named as the arguments of `terms` are."""
+
+    terms: Callable[..., tuple[Values, Values]]
+    counts: tuple[str, ...]
+
+    @staticmethod
+    def of_terms(terms: Callable[..., tuple[Values, Values]]) -> "Ratio":
+        return Ratio(terms, tuple(name for name in inspect.signature(terms).parameters if name in _INPUTS))
+
+    def with_parameters(self, **parameters: Operand) -> "Ratio":
+        return Ratio(partial(self.terms, **parameters), self.counts)
+
+    def of(self, count: Callable[[str], Values], fill: float) -> Quotient:
+        """From rounded counts, which `count` gives by name."""
+        top, bottom = self.terms(*map(count, self.counts))
+        return divide(top, bottom, fill)
+
+    def program(self) -> IntArray:
+        """For the kernel that scores 0/1 labels in one call."""
+        top, bottom = self.terms(*(given(_INPUTS[name]) for name in self.counts))
+        return label_program(where(bottom.equals(0), given(entries.FILL), top / bottom))
+
+
+def label_program(value: Expression) -> IntArray:
+    return as_program([value], int)
+
+
+def _fsum(values: Numbers) -> Values:
+    """The sum over the classes, rounded once."""
+    if values.ndim == 1:
+        return exact_sum(values)
+    if len(values) <= 2:
+        return values.sum(axis=0)
+    return np.fromiter(map(math.fsum, values.T.tolist()), np.float64, values.shape[1])
+
+
+def mean(values: Numbers, weights: Numbers | None = None) -> Values:
+    """The mean over the classes whose values are not NaN; a plain one if their weights are all 0."""
+    if weights is None and values.ndim == 1 and 0 < len(values) < _MOST_LISTED:
+        total = math.fsum(values.tolist())  # NaN if any value is
+        if total == total:
+            return total / len(values)
+    known, classes = values == values, len(values)
+    if np.count_nonzero(known) < values.size:
+        values, classes = np.where(known, values, 0.0), known.sum(axis=0)
+        weights = None if weights is None else weights * known
+    if weights is not None:
+        weights = weights * LIFT
+        weighted = divide(_fsum(values * weights), _fsum(weights), np.nan)
+        if not np.count_nonzero(weighted.filled):
+            return weighted.value
+    plain = divide(_fsum(values), classes, np.nan).value
+    return plain if weights is None else np.asarray(np.where(weighted.filled, plain, weighted.value))[()]

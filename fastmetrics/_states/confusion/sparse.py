@@ -1,0 +1,106 @@
+"""Tables that hold only the cells that occur, with their axes matched by value."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._inputs.labels import export_labels, positions, restore_labels, unify
+from ..._kernels.labels.cells import FP
+from ..protocol import stacked
+from .amounts import Amounts, concatenate
+
+
+class Sparse(NamedTuple):
+    """Cell i lies at `keys[axis][places[axis][i]]` on each axis.
+
+    Pairs have two axes, the actual and the predicted label. Margins have one, and three amounts to a cell. An axis
+    of groups may come before either.
+    """
+
+    keys: tuple[NDArray[Any], ...]
+    places: tuple[NDArray[Any], ...]
+    amounts: Amounts
+
+    @staticmethod
+    def of_flat(keys: tuple[NDArray[Any], ...], flat: NDArray[Any], amounts: Amounts) -> "Sparse":
+        """From each cell's place in a dense table of all the keys."""
+        places: tuple[NDArray[Any], ...] = (flat,)
+        for axis in keys[:0:-1]:
+            places = (*np.divmod(places[0], max(len(axis), 1)), *places[1:])
+        return Sparse(keys, places, amounts)
+
+    @property
+    def size(self) -> int:
+        return len(self.amounts.table)
+
+    @property
+    def rows(self) -> int:
+        """The rows counted. In margins, each is a false negative or a true positive of its actual label."""
+        rows = self.amounts.rows
+        return int(rows.sum() if rows.ndim == 1 else rows[:, :FP].sum())
+
+    def margin_amounts(self) -> tuple[NDArray[Any], Amounts]:
+        """From pairs, the labels on either axis and each one's fn, tp and fp."""
+        labels, (actual_places, predicted_places) = unify(self.keys)
+        actual, predicted = actual_places[self.places[0]], predicted_places[self.places[1]]
+        hit = actual == predicted
+        by_actual = self.amounts.summed_by(2 * actual + hit, 2 * len(labels)).table
+        by_predicted = self.amounts.summed_by(predicted, len(labels)).table
+        fn, tp = by_actual[::2], by_actual[1::2]
+        return labels, self.amounts.like(np.stack([fn, tp, by_predicted - tp], axis=1))
+
+    def among(self, labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any], Amounts]:
+        """From pairs, the row, column and amount of each cell that occurs in the matrix of these labels."""
+        if self.keys[0] is self.keys[1] is labels:
+            return self.places[0], self.places[1], self.amounts
+        rows, columns = (new[places] for new, places in zip(positions(labels, *self.keys), self.places, strict=True))
+        inside = (rows | columns) >= 0
+        return rows[inside], columns[inside], self.amounts.like(self.amounts.table[inside])
+
+    def export(self) -> dict[str, Any]:
+        places = [axis.tolist() for axis in self.places]
+        return {"keys": [export_labels(keys) for keys in self.keys], "places": places, "amounts": self.amounts.export()}
+
+    @staticmethod
+    def restore(stored: dict[str, Any]) -> "Sparse":
+        places = tuple(np.array(axis, np.intp) for axis in stored["places"])
+        return Sparse(tuple(map(restore_labels, stored["keys"])), places, Amounts.restore(stored["amounts"]))
+
+
+def margins_of(labels: NDArray[Any], amounts: Amounts) -> Sparse:
+    """The margins of the labels that occur, from those of all of them."""
+    occurring = np.flatnonzero(amounts.rows.any(axis=1))
+    if len(occurring) < len(labels):
+        labels, amounts = labels[occurring], amounts.like(amounts.table[occurring])
+    return Sparse((labels,), (np.arange(len(labels)),), amounts)
+
+
+def merged(parts: Sequence[Sparse]) -> Sparse:
+    """The sum of the tables, its cells in the order of their keys."""
+    return parts[0] if len(parts) == 1 else _summed(parts)
+
+
+def relabelled(table: Sparse, labels: NDArray[Any]) -> Sparse:
+    """The table with other labels, in any order, on its last axis."""
+    return _summed([table._replace(keys=(*table.keys[:-1], labels))])
+
+
+def _summed(parts: Sequence[Sparse]) -> Sparse:
+    keys, flat = [], np.zeros(sum(part.size for part in parts), np.int64)
+    for axis in range(len(parts[0].keys)):
+        union, moved = unify([part.keys[axis] for part in parts])
+        keys.append(union)
+        flat = flat * len(union) + np.concatenate(
+            [new[part.places[axis]] for new, part in zip(moved, parts, strict=True)]
+        )
+    order = np.argsort(flat, kind="stable")  # each part is a sorted run
+    flat, amounts = flat[order], concatenate([part.amounts for part in parts])
+    starts = np.flatnonzero(np.diff(flat, prepend=-1))
+    table = np.add.reduceat(amounts.table[order], starts) if len(starts) else amounts.table
+    return Sparse.of_flat(tuple(keys), flat[starts], amounts.like(table).carried())
+
+
+def appended(parts: Sequence[Sparse], *more: Sparse) -> list[Sparse]:
+    return stacked([*parts, *more], lambda part: part.size, merged)

@@ -1,0 +1,193 @@
+"""The state of the metrics of labels."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ..._inputs.column import Column
+from ..._inputs.faults import INDICATORS, LABELS, WEIGHTS
+from ..._inputs.headings import Headings
+from ..._inputs.rows import Rows, Span
+from ..._kernels.labels import entries
+from ..._kernels.plain import plain_rows
+from ..._types import Data, IntArray, Labels, Stored
+from ..protocol import Batch, Codes, Finished, Reweigher, ShortCut, State, Undo
+from . import resamples
+from .classes import Classes, Reading, Tally
+from .counter import ALL_PAIRS, NO_PAIRS, Counter, Counting
+from .multilabel import NO_ROWS, SINGLE_LABELS, Form, as_single_labels, read_labels, renumbered
+from .options import Options
+
+_MOST_PLAIN_ROWS = 2**17  # longer input is worth threads
+MOST_QUICK_ROWS = 200_000
+
+
+class Setup(NamedTuple):
+    readings: tuple[Reading, ...]
+    options: Options
+    counting: Counting
+
+
+class OfLabels(State):
+    """What the states of labels share, with keys or without."""
+
+    __slots__ = ("form", "setup")
+
+    def __init__(self, setup: Setup, form: Form) -> None:
+        self.setup, self.form = setup, form
+
+    def _with_form(self, form: Form) -> Self:
+        raise NotImplementedError
+
+    @property
+    def omit_missing(self) -> bool:
+        return self.setup.options.omit_missing
+
+    @property
+    def has_outputs(self) -> bool:
+        return bool(self.setup.options.multilabel)
+
+    def read(self, y_true: Data, y_pred: Data, sample_weight: Data, first_row: int = 0) -> tuple[Self, Rows]:
+        rows, form = read_labels(y_true, y_pred, sample_weight, self.setup.options.multilabel, first_row, self.form)
+        return self._with_form(form).with_orders_of(rows), rows
+
+    def with_orders_of(self, rows: Rows) -> Self:
+        """Only pairs of labels can be far apart."""
+        return self if self.setup.counting.pairs == NO_PAIRS else self._with_form(self.form.with_orders_of(rows))
+
+    def reweigher(self, rows: Rows) -> Reweigher:
+        return resamples.reweigher(self.setup.readings[0], self.setup.options, self.form, rows)
+
+
+class Confusion(OfLabels):
+    """Without keys. It is the one state that updates change in place."""
+
+    __slots__ = ("counter",)
+    checks_rows = True
+
+    def __init__(self, setup: Setup, counter: Counter | None = None, form: Form = NO_ROWS) -> None:
+        self.setup, self.counter, self.form = setup, counter or Counter(setup.counting), form
+
+    def _with_form(self, form: Form) -> Confusion:
+        self.form = form
+        return self
+
+    @property
+    def rows(self) -> int:
+        return self.counter.rows
+
+    def draft(self, undo: Undo | None = None) -> Confusion:
+        return Confusion(self.setup, self.counter.draft(undo), self.form)
+
+    def settled(self) -> Confusion:
+        self.counter.undo = None  # the steps hold the chunk's arrays
+        return self
+
+    def snapshot(self) -> Confusion:
+        return Confusion(self.setup, self.counter.copy(), self.form)
+
+    def emptied(self) -> Confusion:
+        return Confusion(self.setup, self.counter.emptied(), self.form)
+
+    def prepared(self, rows: Rows) -> tuple[Confusion, Rows]:
+        self.counter.expected_rows += rows.n * rows.width
+        return self, rows
+
+    def spans(self, rows: Rows) -> list[Span]:
+        """Narrow labels, which are most often 0 and 1, take the fewest nanoseconds a row."""
+        dtype = rows.actual.dtype
+        if rows.roles[0] == INDICATORS:
+            return rows.spans(3.0 * rows.width if dtype is None else 100.0)  # only sparse ones have a dtype
+        if dtype is None or rows.columns[2] is not None:
+            return rows.spans(2.0)
+        return rows.spans(0.025 if dtype.kind == "b" else 0.5)
+
+    def added_plain(self, y_true: Any, y_pred: Any, sample_weight: Any) -> Confusion | None:
+        n = plain_rows.call(y_true, y_pred, sample_weight)
+        if not 0 < n <= _MOST_PLAIN_ROWS or y_true.ndim + y_pred.ndim > 2 or self.setup.options.multilabel:
+            return None
+        self.counter.expected_rows += n
+        self.form = self.form.plus(SINGLE_LABELS)  # which settles any doubt about earlier chunks
+        return self if self.counter.add_integers(y_true, y_pred, sample_weight, None) else None
+
+    def added(self, pieces: Sequence[Any], codes: Codes | None, checked: bool) -> Confusion | None:
+        multilabel, (y, p, w) = self.setup.options.multilabel, pieces
+        if checked:
+            self.counter.add_checked(*(as_single_labels(*pieces) if multilabel else pieces))
+            return self
+        is_plain = not multilabel and y.names is p.names is y.missing is p.missing is None
+        return self if is_plain and self.counter.add_integers(y.values, p.values, w and w.values, None) else None
+
+    def plus(self, other: Confusion) -> Confusion:
+        self.counter.absorb(other.counter)
+        self.setup, self.form = other.setup, other.form.plus(self.form)  # `multilabel` may be unset on one side
+        return self
+
+    def reordered(self, order: list[int], predicted: Headings) -> Confusion:
+        self.counter.relabel(lambda labels: renumbered(labels, order))
+        return self
+
+    def tally(self) -> Tally:
+        multilabel = self.setup.options.multilabel
+        self.form.require_clear(multilabel)
+        return Tally.of_margins(
+            *self.counter.all_margins(), multilabel, self.counter.all_pairs, self.form.orders
+        ).checked()
+
+    def classes(self) -> Classes:
+        return Classes(self.tally(), self.setup.options).checked()
+
+    def finish(self) -> Finished:
+        classes = self.classes()
+        values, codes = zip(*[reading.of(classes) for reading in self.setup.readings], strict=True)
+        return Finished(classes.tally.n, list(values), list(codes))
+
+    def quick_arguments(self) -> tuple[IntArray, int, float, float, int] | None:
+        """What the kernel that scores plain arrays takes after them, if it can give the first formula."""
+        reading, options = self.setup.readings[0], self.setup.options
+        if reading.program is None or options.multilabel or options.ignore_label is not None:
+            return None
+        if reading.of_one_class:
+            labels = options.labels
+            if options.pos_label not in (None, 1) or not (labels is None or labels.tolist() in ([0, 1], [1, 0])):
+                return None
+        elif options.labels is not None or options.pos_label is not None:
+            return None
+        return reading.program, 1 if reading.of_one_class else entries.ANY_LABELS, 0.0, np.nan, MOST_QUICK_ROWS
+
+    def short_cut(self) -> ShortCut | None:
+        arguments = self.quick_arguments()
+        if arguments is None:
+            return None
+        score, (program, positive, parameter, fill, most_rows) = entries.score.call, arguments
+        return lambda y, p, w: score(y, p, w, program, positive, parameter, fill, most_rows)
+
+    def resamples_of_counts(self, models: list[Rows]) -> tuple[Batch, int] | None:
+        readings, options, _ = self.setup
+        if models[0].columns[2] is not None or options.multilabel:
+            return None
+        return resamples.by_joint_counts(readings[0], options, self.form, models, _count_pairs)
+
+    def export(self) -> Stored:
+        return self.counter.export() | self.form.export()
+
+    def restore(self, stored: Stored, n_keys: int | None) -> Confusion:
+        return Confusion(self.setup, Counter(self.setup.counting).restore(stored), Form.restore(stored))
+
+
+def _count_pairs(rows: Rows, ignore_label: object) -> Counter:
+    return Confusion(Setup((), Options(), Counting(ALL_PAIRS, ignore_label))).added_rows(rows).counter
+
+
+_FOR_LABELS = [Setup((), Options(omit_missing=omit), Counting()) for omit in (False, True)]
+
+
+def distinct_labels(column: Column, omit_missing: bool = False, weights: Column | None = None) -> Labels:
+    """The sorted labels in a column from `readable_labels`, apart from those that have no weight."""
+    state = Confusion(_FOR_LABELS[omit_missing])
+    if weights is not None or not state.added_plain(column.array, column.array, None):
+        state = state.added_rows(Rows((column, column, weights), (LABELS, LABELS, WEIGHTS)))
+    return state.counter.all_margins()[0]

@@ -1,0 +1,86 @@
+"""Arrays of exact numbers, as the kernels leave them: the last axis holds limbs of 32 bits."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._kernels.exact import entries
+from .._kernels.exact.limbs import ALL_LIMBS, DEPOSIT_LIMBS, FIRST_LIMB, LIMB_BITS
+
+Window = tuple[int, int]  # a first and an end limb
+
+
+class Limbs(NamedTuple):
+    digits: NDArray[np.int64]
+    first: int
+
+    @property
+    def end(self) -> int:
+        return int(self.first + self.digits.shape[-1])
+
+    def within(self, first: int, end: int) -> NDArray[np.int64]:
+        """The digits in a window that contains this one."""
+        digits = np.zeros((*self.digits.shape[:-1], end - first), np.int64)
+        if self.digits.size:
+            digits[..., self.first - first : self.end - first] = self.digits
+        return digits
+
+    def trimmed(self) -> "Limbs":
+        used = np.flatnonzero(self.digits.any(axis=tuple(range(self.digits.ndim - 1))))
+        low, high = (int(used[0]), int(used[-1]) + 1) if used.size else (0, 0)
+        return Limbs(self.digits[..., low:high], self.first + low)
+
+    def carried(self) -> "Limbs":
+        """The same numbers with each limb's spare bits free again."""
+        digits = self.within(self.first, self.end + 1)
+        carries = (digits[..., :-1] + (1 << LIMB_BITS - 1)) >> LIMB_BITS
+        digits[..., :-1] -= carries << LIMB_BITS
+        digits[..., 1:] += carries
+        return Limbs(digits, self.first).trimmed()
+
+    def unsigned(self) -> "Limbs":
+        """The same numbers, which are not negative, with no digit that is."""
+        digits = self.within(self.first, self.end + 1)
+        for limb in range(digits.shape[-1] - 1):
+            digits[..., limb + 1] += digits[..., limb] >> LIMB_BITS
+            digits[..., limb] &= (1 << LIMB_BITS) - 1
+        return Limbs(digits, self.first)
+
+    def checked(self) -> "Limbs":
+        """For stored numbers, since the kernels have room only for those that rows can add up to."""
+        if self.digits.size and not FIRST_LIMB <= self.first <= self.end <= FIRST_LIMB + ALL_LIMBS:
+            raise ValueError("A stored sum is out of range.")
+        return self if self.digits.size else Limbs(self.digits[..., :0], 0)
+
+    def rounded(self) -> Any:
+        """The nearest float64 to each number."""
+        floats = np.empty(self.digits.shape[:-1])
+        rows = np.ascontiguousarray(self.digits).reshape(floats.size, self.digits.shape[-1])
+        entries.round_rows.call(rows, self.first, floats.ravel())
+        return floats if floats.ndim else floats.item()
+
+    def integers(self) -> NDArray[Any]:
+        """Python integers, in units of the first limb."""
+        return self.digits.astype(object) @ _places(self.digits.shape[-1])
+
+
+@lru_cache(64)
+def _places(size: int) -> NDArray[Any]:
+    return np.array([1 << LIMB_BITS * limb for limb in range(size)], object)
+
+
+def covering(windows: Iterable[Window]) -> Window:
+    """The first and end limb of the least window that contains these."""
+    used = [(first, end) for first, end in windows if end > first] or [(0, 0)]
+    return min(first for first, _ in used), max(end for _, end in used)
+
+
+def window_for(weights: NDArray[Any]) -> Window:
+    """The window that deposits of these finite, non-negative numbers touch."""
+    greatest = weights.max(initial=0) or 1
+    least = weights.min(initial=greatest, where=weights > 0)
+    low, high = (max(int(np.frexp(float(weight))[1]) - 53, -1074) // LIMB_BITS for weight in (least, greatest))
+    return low, high + DEPOSIT_LIMBS

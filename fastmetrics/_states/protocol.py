@@ -1,0 +1,236 @@
+"""What every kind of state can do, and all that the engine knows of it."""
+
+from __future__ import annotations
+
+import abc
+from collections.abc import Callable, Hashable, Sequence
+from functools import reduce
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
+
+import numpy as np
+
+from .._inputs.arguments import unwrapped
+from .._inputs.column import Piece
+from .._inputs.headings import Headings
+from .._inputs.rows import Rows, Span
+from .._threads import fold
+from .._types import Data, FloatArray, IntArray, Keywords, Numbers, Stored
+
+Values = Any  # a Python number, or an array with an axis for the keys, the outputs or both
+Undo = list[Callable[[], None]]  # steps that take back what an update did in place
+ShortCut = Callable[[Data, Data, Data], float]  # y_true, y_pred and sample_weight to a value, or NaN if it declines
+Reweigher = Callable[[IntArray], Values]  # a metric, given how often each row was drawn
+Batch = Callable[[np.random.Generator, int], FloatArray]  # so many resamples, by model and resample
+KEYED_TASK_ROWS = 2**20  # each task copies a keyed state once
+
+
+class Cause(NamedTuple):
+    """Why a metric is undefined."""
+
+    text: str
+    in_actuals: bool = False  # so that no model could do better or worse there
+    rankable: bool = False  # a value that is not NaN still orders models rightly
+    silent: bool = False  # the value is one that the user asked for, so nothing warns
+
+
+class Finished(NamedTuple):
+    """The rows counted, and for each formula its values and their codes: 0, or the number of its cause, from 1."""
+
+    n: Values
+    values: list[Values]
+    codes: list[Values]
+
+
+class Codes(NamedTuple):
+    """Each row's key is number `values - first`."""
+
+    values: Numbers
+    first: int = 0
+
+    def from_zero(self) -> IntArray:
+        return self.values.astype(np.int64) - self.first
+
+
+class Formula(Protocol):
+    """How a metric is made of one kind of state."""
+
+    @property
+    def causes(self) -> Sequence[Cause]: ...
+
+    @property
+    def needs_every_class(self) -> bool:
+        """Whether it is a plain mean over the classes, which changes its meaning when one is lacking."""
+
+    @property
+    def family(self) -> Hashable:
+        """Formulas of one family, with the same options, share a state."""
+
+    def empty_state(self, formulas: tuple[Any, ...], options: Keywords, keyed: bool, strict: bool) -> State:
+        """For these formulas of its family. A strict state also finds flaws of the actuals that predictions hide."""
+
+
+class State(abc.ABC):
+    """What some formulas need of the rows so far. A keyed state has a row for each key, which it knows by number.
+
+    A method returns the changed state, and may use this one up if it is a `draft`.
+    """
+
+    __slots__ = ()
+    checks_rows = False  # whether `added` takes pieces that nobody has checked
+
+    @property
+    def has_outputs(self) -> bool:
+        """Whether a column of the arguments stands for something, as in a mask it does not."""
+        return True
+
+    @property
+    @abc.abstractmethod
+    def omit_missing(self) -> bool: ...
+
+    @property
+    @abc.abstractmethod
+    def rows(self) -> int:
+        """At least as many as were counted."""
+
+    @abc.abstractmethod
+    def read(self, y_true: Data, y_pred: Data, sample_weight: Data, first_row: int = 0) -> tuple[Self, Rows]:
+        """The arguments as columns, and a state that has noted their form."""
+
+    @abc.abstractmethod
+    def spans(self, rows: Rows) -> list[Span]:
+        """Tasks of a good size."""
+
+    @abc.abstractmethod
+    def added(self, pieces: Sequence[Any], codes: Codes | None, checked: bool) -> Self | None:
+        """With the actuals, predictions and weights of one span. None asks for them to be checked first."""
+
+    @abc.abstractmethod
+    def plus(self, other: Self) -> Self:
+        """The sum with a state of the same keys, which stays as it is."""
+
+    @abc.abstractmethod
+    def emptied(self) -> Self:
+        """Without rows or keys, but with what later rows must agree with, such as the number of outputs."""
+
+    @abc.abstractmethod
+    def reordered(self, order: list[int], predicted: Headings) -> Self:
+        """The state whose column i of predictions is this one's `order[i]`."""
+
+    @abc.abstractmethod
+    def finish(self) -> Finished:
+        """A key with no rows may have any value."""
+
+    @abc.abstractmethod
+    def reweigher(self, rows: Rows) -> Reweigher:
+        """For resamples of checked rows: the first formula, or NaN where it has a cause."""
+
+    @abc.abstractmethod
+    def export(self) -> Stored | None: ...
+
+    @abc.abstractmethod
+    def restore(self, stored: Any, n_keys: int | None) -> Self: ...
+
+    def draft(self, undo: Undo | None = None) -> Self:
+        """A state to update. Whatever it changes in this one, it notes in `undo`."""
+        return self
+
+    def settled(self) -> Self:
+        """A state to keep, which holds nothing of the caller's arrays."""
+        return self
+
+    def snapshot(self) -> Self:
+        """A state that later updates of this one leave alone."""
+        return self
+
+    def prepared(self, rows: Rows) -> tuple[Self, Rows]:
+        """Note what only a whole chunk tells, such as its classes, and give the rows as `added` takes them."""
+        return self, rows
+
+    def added_plain(self, y_true: Any, y_pred: Any, sample_weight: Any) -> Self | None:
+        """With small plain arrays, which need no reading. None for anything else."""
+        return None
+
+    def finished_plain(self, y_true: Data, y_pred: Data, sample_weight: Data) -> Finished | None:
+        """For an empty state, `added_plain` and `finish` in one kernel call."""
+        return None
+
+    def short_cut(self) -> ShortCut | None:
+        """One kernel call for the first formula on small plain arrays. It declines wherever there is a cause."""
+        return None
+
+    def of_candidates(self, rows: Rows, matrix: Numbers) -> FloatArray | None:
+        """Like `short_cut`, for each row of a matrix in place of the predictions."""
+        return None
+
+    def resamples_of_counts(self, models: list[Rows]) -> tuple[Batch, int] | None:
+        """A way to resample rows without drawing each, and roughly the draws that one resample costs."""
+        return None
+
+    def update(
+        self, y_true: Data, y_pred: Data, sample_weight: Data, first_row: int = 0, undo: Undo | None = None
+    ) -> Self:
+        """With the rows of arguments of any kind."""
+        draft = self.draft(undo)
+        added = draft.added_plain(y_true, y_pred, sample_weight)
+        if added is None:
+            y_true, y_pred, sample_weight = unwrapped(y_true, y_pred, sample_weight)
+            added = draft.added_plain(y_true, y_pred, sample_weight)
+        if added is not None:
+            return added
+        draft, rows = draft.read(y_true, y_pred, sample_weight, first_row)
+        return draft.added_rows(rows)
+
+    def added_rows(self, rows: Rows) -> Self:
+        if not rows.n:
+            return self
+        state, rows = self.prepared(rows)
+        spans = state.spans(rows)
+        if len(spans) == 1:
+            return state._added_span(rows, spans[0])
+        parts = fold(spans, state.emptied, lambda part, span: part._added_span(rows, span))
+        return reduce(type(self).plus, [*parts, state])
+
+    def _added_span(self, rows: Rows, span: Span) -> Self:
+        pieces = rows.read(span)
+        added = self.added(pieces, None, False) if self.checks_rows else None
+        added = added or self.added(rows.screened(pieces, span[0], self.omit_missing), None, True)
+        assert added is not None
+        return added
+
+
+class KeyedState(State):
+    """One that can have keys."""
+
+    __slots__ = ()
+
+    @property
+    @abc.abstractmethod
+    def size(self) -> int:
+        """Roughly how many entries a merge would move."""
+
+    @abc.abstractmethod
+    def spread(self, n_keys: int, places: IntArray) -> Self:
+        """A state of `n_keys` keys, in which this one's are at `places`, which ascend."""
+
+
+def drawn_weights(drawn: IntArray, weights: Piece | None) -> Numbers:
+    """How often a row was drawn multiplies its weight, so that nothing is gathered."""
+    return drawn if weights is None else drawn * weights.values.astype(np.float64, copy=False)
+
+
+Part = TypeVar("Part")
+_OUTWEIGHS = 3
+
+
+def stacked(parts: Sequence[Part], size: Callable[[Part], int], merge: Callable[[Sequence[Part]], Part]) -> list[Part]:
+    """The parts, oldest first, with the last ones merged once they outweigh one before them several times.
+
+    A merge that keeps its entries then multiplies the size of their part, so each entry is merged only seldom.
+    """
+    first, later = len(parts), 0
+    for place in reversed(range(len(parts))):
+        own = size(parts[place])
+        if later and later >= _OUTWEIGHS * own:
+            first = place
+        later += own
+    return list(parts) if first == len(parts) else [*parts[:first], merge(parts[first:])]

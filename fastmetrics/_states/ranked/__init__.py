@@ -1,0 +1,1 @@
+"""Values that are kept to be sorted."""

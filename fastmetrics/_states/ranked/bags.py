@@ -1,0 +1,67 @@
+"""Values in no order, each with whatever else a sort of them needs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._kernels.exact.limbs import LIMB_BITS
+from ..._types import BoolArray, IntArray, Numbers, Stored
+from ..confusion.dense import sum_by_key
+
+_DTYPES = (np.float64, np.bool_, np.float64, np.int64)
+
+
+class Bag(NamedTuple):
+    """Without weights, each is 1. Without keys, there is only one."""
+
+    values: Numbers
+    is_positive: BoolArray | None = None
+    weights: Numbers | None = None
+    keys: IntArray | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.values)
+
+    def where(self, rows: IntArray | slice) -> Bag:
+        return Bag._make(None if column is None else column[rows] for column in self)
+
+    def pooled(self) -> Bag:
+        """A bag that gives the same results, with equal rows as one, if that makes it much smaller."""
+        ordered = np.sort(self.values)
+        if np.count_nonzero(ordered[1:] != ordered[:-1]) > self.size // 2:
+            return self
+        columns = [column for column in (self.values, self.is_positive, self.keys) if column is not None]
+        order = np.lexsort(columns)
+        is_first = np.arange(self.size) == 0
+        for column in columns:
+            is_first[1:] |= column[order[1:]] != column[order[:-1]]
+        firsts, weights = order[is_first], None if self.weights is None else self.weights[order]
+        digits, first_limb = sum_by_key(np.cumsum(is_first) - 1, weights, len(firsts)).limbs.unsigned()
+        # An exact sum of weights may need more than one float, so each of its limbs becomes a row.
+        rows, limbs = digits.nonzero()
+        with np.errstate(over="ignore"):
+            parts = np.ldexp(digits[rows, limbs].astype(np.float64), LIMB_BITS * (first_limb + limbs.astype(np.intc)))
+        if len(rows) > self.size // 2 or not np.isfinite(parts).all():
+            return self
+        return self.where(firsts[rows])._replace(weights=parts)
+
+    def export(self) -> Stored:
+        return {name: None if column is None else column.tolist() for name, column in self._asdict().items()}
+
+    @staticmethod
+    def restore(stored: Stored) -> Bag:
+        columns = zip(map(stored.__getitem__, Bag._fields), _DTYPES, strict=True)
+        size = len(stored["values"])
+        return Bag._make(None if column is None else np.array(column, dtype).reshape(size) for column, dtype in columns)
+
+
+def joined(bags: Sequence[Bag]) -> Bag:
+    """All their rows, in new arrays."""
+    if any(bag.weights is not None for bag in bags):
+        bags = [bag._replace(weights=np.ones(bag.size)) if bag.weights is None else bag for bag in bags]
+    columns = zip(zip(*bags, strict=True), _DTYPES, strict=True)
+    return Bag._make(None if parts[0] is None else np.concatenate(parts, dtype=dtype) for parts, dtype in columns)

@@ -1,0 +1,87 @@
+"""The ranked state of absolute errors, for their median."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ..._inputs.arguments import require_outputs, value_rows
+from ..._inputs.column import Piece
+from ..._inputs.headings import Headings
+from ..._inputs.rows import Rows
+from ..._threads import each
+from ..._types import Data, FloatArray, Keywords, Numbers, Stored
+from ..protocol import Cause, Values
+from .bags import Bag
+from .state import Columns, Ranked
+
+_ROWS_IN_CACHE = 2**16
+
+
+class ErrorFormula(NamedTuple):
+    """`statistic` takes one output's absolute errors, which it may reorder, and their weights."""
+
+    statistic: Callable[[FloatArray, Numbers | None], float]
+    family: str = "errors"
+    needs_every_class: bool = False
+    causes: tuple[Cause, ...] = (Cause("the errors overflow float64; rescale the data", rankable=True),)
+
+    def empty_state(self, formulas: tuple[ErrorFormula, ...], options: Keywords, keyed: bool, strict: bool) -> Errors:
+        return Errors(formulas, keyed, np.zeros(int(not keyed), np.int64), omits=options["nan_policy"] == "omit")
+
+
+@dataclass(frozen=True)
+class Errors(Ranked):
+    omits: bool = False
+    outputs: int = 0  # until rows are seen
+
+    @property
+    def omit_missing(self) -> bool:
+        return self.omits
+
+    def read(self, y_true: Data, y_pred: Data, sample_weight: Data, first_row: int = 0) -> tuple[Self, Rows]:
+        return self, value_rows(y_true, y_pred, sample_weight, first_row)
+
+    def _with_outputs(self, outputs: int) -> Self:
+        if self.outputs and outputs:
+            require_outputs(self.outputs, outputs)
+        return self if self.outputs else self._replace(outputs=outputs)
+
+    def prepared(self, rows: Rows) -> tuple[Self, Rows]:
+        return self._with_outputs(rows.width), rows
+
+    def _bags(self, y: Piece, p: Piece) -> Columns:
+        errors = np.empty((self.outputs, len(y.values)))
+
+        def write(start: int) -> None:
+            some = slice(start, start + _ROWS_IN_CACHE)
+            part = errors[:, some].T if self.outputs > 1 else errors[0, some]
+            with np.errstate(over="ignore"):
+                np.abs(np.subtract(y.values[some], p.values[some], out=part, dtype=np.float64), out=part)
+
+        each(write, range(0, len(y.values), _ROWS_IN_CACHE))
+        return tuple(map(Bag, errors))
+
+    def _results(self, columns: Columns) -> tuple[list[Values], list[Values]]:
+        values: list[Values] = []
+        for formula in self.formulas:
+            by_output = [
+                formula.statistic(bag.values.copy() if self.parts else bag.values, bag.weights) for bag in columns
+            ]
+            values.append(by_output[0] if self.outputs == 1 else np.array(by_output))
+        return values, [1 * (value == np.inf) for value in values]
+
+    def plus(self, other: Self) -> Self:
+        return super().plus(other)._with_outputs(other.outputs)
+
+    def reordered(self, order: list[int], predicted: Headings) -> Self:
+        return self._with_columns(order)
+
+    def export(self) -> Stored:
+        return super().export() | {"outputs": self.outputs}
+
+    def restore(self, stored: Stored, n_keys: int | None) -> Self:
+        return super().restore(stored, n_keys)._with_outputs(stored["outputs"])

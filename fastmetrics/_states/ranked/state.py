@@ -1,0 +1,145 @@
+"""The state of the metrics that need a sort: it keeps the values, for each column of predictions."""
+
+from __future__ import annotations
+
+import abc
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from ..._inputs.column import Piece
+from ..._inputs.rows import Rows, Span, no_rows
+from ..._types import IntArray, Stored
+from ..protocol import Codes, Finished, KeyedState, Reweigher, Values, stacked
+from .bags import Bag, joined
+
+Columns = tuple[Bag, ...]  # some rows: a bag for each column
+_LEAST_POOLED = 4096  # rows
+
+
+def _size(part: Columns) -> int:
+    return max(bag.size for bag in part)
+
+
+def _merged(parts: Sequence[Columns]) -> Columns:
+    return tuple(map(joined, zip(*parts, strict=True)))
+
+
+def _pooled(parts: Sequence[Columns]) -> Columns:
+    return tuple(bag.pooled() if bag.size >= _LEAST_POOLED else bag for bag in _merged(parts))
+
+
+@dataclass(frozen=True)
+class Ranked(KeyedState):
+    """`fresh` parts may still be views of the caller's arrays. `counts` has the rows of each key, or of all."""
+
+    formulas: tuple[Any, ...]
+    keyed: bool
+    counts: IntArray
+    parts: tuple[Columns, ...] = ()
+    fresh: tuple[Columns, ...] = ()
+
+    @abc.abstractmethod
+    def _bags(self, y: Piece, p: Piece) -> Columns:
+        """The values of checked rows."""
+
+    @abc.abstractmethod
+    def _results(self, columns: Columns) -> tuple[list[Values], list[Values]]:
+        """The value of each formula, and its code, for the rows of one key."""
+
+    def _replace(self, **changes: object) -> Self:
+        """`dataclasses.replace` would be a good part of a small call."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), **changes)
+        return twin
+
+    @property
+    def rows(self) -> int:
+        return int(self.counts.sum()) if self.keyed else self.counts.item()
+
+    @property
+    def size(self) -> int:
+        return len(self.counts) + sum(map(_size, self.parts + self.fresh))
+
+    def spans(self, rows: Rows) -> list[Span]:
+        return rows.unbroken_spans()
+
+    def added(self, pieces: Sequence[Any], codes: Codes | None, checked: bool) -> Self:
+        y, p, w = pieces
+        if not y.values.shape[0]:
+            return self
+        keys = None if codes is None else codes.from_zero()
+        counts = y.values.shape[0] if keys is None else np.bincount(keys, minlength=len(self.counts))
+        part = tuple(bag._replace(weights=w and w.values, keys=keys) for bag in self._bags(y, p))
+        return self._replace(counts=self.counts + counts, fresh=(*self.fresh, part))
+
+    def plus(self, other: Self) -> Self:
+        return self._replace(
+            counts=self.counts + other.counts, parts=other.parts + self.parts, fresh=other.fresh + self.fresh
+        )
+
+    def settled(self) -> Self:
+        parts = [*self.parts, _pooled(self.fresh)] if self.fresh else self.parts
+        return self._replace(parts=tuple(stacked(parts, _size, _pooled)), fresh=())
+
+    def emptied(self) -> Self:
+        return self._replace(counts=np.zeros(int(not self.keyed), np.int64), parts=(), fresh=())
+
+    def _with_each_part(self, change: Any) -> Self:
+        return self._replace(parts=tuple(map(change, self.parts)), fresh=tuple(map(change, self.fresh)))
+
+    def _with_columns(self, order: list[int]) -> Self:
+        return self._with_each_part(lambda part: tuple(part[place] for place in order))
+
+    def spread(self, n_keys: int, places: IntArray) -> Self:
+        counts = np.zeros(n_keys, np.int64)
+        counts[places] = self.counts
+        moved = self._with_each_part(lambda part: tuple(bag._replace(keys=places[bag.keys]) for bag in part))
+        return moved._replace(counts=counts)
+
+    def _columns(self) -> Columns:
+        parts = self.parts + self.fresh
+        if not parts:
+            raise no_rows()
+        return parts[0] if len(parts) == 1 else _merged(parts)
+
+    def finish(self) -> Finished:
+        columns = self._columns()
+        if not self.keyed:
+            return Finished(self.rows, *self._results(columns))
+        occurring = np.flatnonzero(self.counts)
+        results = [self._results(own) for own in zip(*(_by_key(bag, occurring) for bag in columns), strict=True)]
+        places = np.maximum(np.cumsum(self.counts > 0) - 1, 0)  # a key without rows repeats another's results
+        values, codes = (list(np.array(side).swapaxes(0, 1)[:, places]) for side in zip(*results, strict=True))
+        return Finished(self.counts, values, codes)
+
+    def reweigher(self, rows: Rows) -> Reweigher:
+        state = self.added_rows(rows)
+        columns = state._columns()
+
+        def reweighed(drawn: IntArray) -> Values:
+            chosen = np.repeat(np.arange(len(drawn)), drawn)
+            values, codes = state._results(tuple(bag.where(chosen) for bag in columns))
+            return np.where(codes[0], np.nan, values[0])
+
+        return reweighed
+
+    def export(self) -> Stored:
+        parts = self.parts + self.fresh
+        columns = [bag.pooled().export() for bag in _merged(parts)] if parts else []
+        return {"counts": self.counts.tolist(), "columns": columns}
+
+    def restore(self, stored: Stored, n_keys: int | None) -> Self:
+        counts = np.array(stored["counts"], np.int64).reshape(1 if n_keys is None else n_keys)
+        columns = tuple(map(Bag.restore, stored["columns"]))
+        return self._replace(counts=counts, parts=(columns,) if columns else ())
+
+
+def _by_key(bag: Bag, keys: IntArray) -> list[Bag]:
+    assert bag.keys is not None
+    order = np.argsort(bag.keys, kind="stable")
+    starts, in_order = np.searchsorted(bag.keys[order], keys).tolist(), bag._replace(keys=None).where(order)
+    return [in_order.where(slice(*span)) for span in itertools.pairwise([*starts, bag.size])]

@@ -1,0 +1,1 @@
+"""Exact sums of a term for each row."""

@@ -1,0 +1,98 @@
+"""Formulas of sums, turned into what the kernels take: the steps of one pass, and the programs that finish it."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..._kernels.sums import statistics, steps
+from ..._lazy import lazy
+from ..._threads import WORTH_THREADS
+from ..._types import IntArray
+from ..expressions import Expression, as_program, where
+from .terms import ACTUAL, ERROR, ONE, ROWS, Statistic, Term
+
+_NANOSECONDS_A_SUM = 0.2
+
+
+def _centring(of: Term) -> list[Term]:
+    """The linear sums that a second moment is centred with."""
+    if of.form < steps.SECOND_MOMENT:
+        return []
+    other = of if of.form == steps.SECOND_MOMENT else ACTUAL
+    return [of.in_form(steps.FIRST_MOMENT), other.in_form(steps.FIRST_MOMENT)]
+
+
+def _in_order(wanted: Sequence[Term]) -> list[Term]:
+    """Every sum that is needed: the weight, those of the error, and the others base by base, in a lasting order."""
+    linear = [one for term in wanted for one in _centring(term)]
+    terms = dict.fromkeys([ONE, *wanted, *linear, *(term.in_form(steps.SECOND_MOMENT) for term in linear)])
+    loops = list(dict.fromkeys([None, *(term.loop for term in terms)]))  # users' functions may share a name
+    return sorted(
+        terms,
+        key=lambda term: (term != ONE, bool(term.loop), term.base, loops.index(term.loop), term.parameters, term.form),
+    )
+
+
+class Recipe:
+    """For each formula, `results` holds its value and the code of its cause."""
+
+    def __init__(self, results: Sequence[tuple[Expression, Expression]], options: int) -> None:
+        self._results = results
+        inputs: list[Statistic] = [source for pair in results for one in pair for source in one.sources()]
+        self.terms = _in_order([source.term for source in inputs if source.term])
+        self._places = {term: place for place, term in enumerate(self.terms)}
+        tracks_largest = Statistic(None, statistics.LARGEST_ERROR) in inputs
+        self.options = options | steps.TRACK_LARGEST * tracks_largest
+        self.n_inputs = statistics.FIRST_SUM + statistics.INPUTS_PER_SUM * len(self.terms)
+        self.counts_rows = Statistic(None, statistics.ROWS) in inputs
+        self.n_formulas = len(results)
+        self.row_cost = _NANOSECONDS_A_SUM * len(self.terms)
+        self.most_plain_rows = int(WORTH_THREADS / self.row_cost)
+
+    @lazy
+    def names(self) -> list[str]:
+        """What each sum is stored under."""
+        seen, names = Counter[str](), []
+        for term in self.terms:
+            seen[term.name] += 1
+            names.append(term.name if seen[term.name] == 1 else f"{term.name} {seen[term.name]}")
+        return names
+
+    @lazy
+    def steps(self) -> IntArray:
+        """This compiles the loops, or loads them."""
+        width = steps.FIRST_PARAMETER + max(len(term.parameters) for term in self.terms)
+        table, at_hand = np.zeros((len(self.terms), width), np.int64), ERROR
+        for step, term in zip(table, self.terms, strict=True):
+            if term.loop and (term.loop, term.parameters) != (at_hand.loop, at_hand.parameters):
+                step[steps.LOOP], at_hand = term.loop.address, term
+            step[steps.FORM], step[steps.SIGNED] = term.form, term.signed
+            step[[steps.LINEAR, steps.OTHER_LINEAR]] = [self._places[one] for one in _centring(term)] or 0
+            step[steps.FIRST_PARAMETER :].view(np.float64)[: len(term.parameters)] = term.parameters
+        return table
+
+    @lazy
+    def program(self) -> IntArray:
+        """It ends in all the values, all the codes, and the number of rows."""
+        return self._translated([*(result[side] for side in (0, 1) for result in self._results), ROWS])
+
+    @lazy
+    def first_value(self) -> IntArray:
+        return self._translated([self._results[0][0]])
+
+    @lazy
+    def first_if_defined(self) -> IntArray:
+        value, code = self._results[0]
+        return self._translated([where(code, math.nan, value)])
+
+    def _translated(self, results: list[Expression]) -> IntArray:
+        def place_of(source: Statistic) -> int:
+            if source.term is None:
+                return source.field
+            return statistics.FIRST_SUM + statistics.INPUTS_PER_SUM * self._places[source.term] + source.field
+
+        return as_program(results, place_of)

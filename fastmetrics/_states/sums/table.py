@@ -1,0 +1,176 @@
+"""A table of exact sums, with a row for each output of each key. It never changes in place."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._kernels.exact.limbs import ALL_LIMBS, CARRY_AFTER_ROWS, FIRST_LIMB
+from ..._kernels.exact.table import (
+    ALL_FLAGS,
+    END,
+    FIRST,
+    FLAGS,
+    FLAGS_PER_SUM,
+    LARGEST,
+    OFFSET,
+    SUMS_PER_WORD,
+    UNWEIGHTED_ROWS,
+    WANTED_END,
+    WANTED_FIRST,
+    WEIGHTED_ROWS,
+)
+from ..._kernels.sums import entries
+from ..._types import FloatArray, IntArray, Numbers, Stored
+from ..limbs import Limbs, Window, covering
+from .recipe import Recipe
+
+_FULL_WINDOW = (FIRST_LIMB, FIRST_LIMB + ALL_LIMBS)
+_MOST_FULL_ROWS = 16  # larger tables keep only the limbs in use
+_PROBE_ROWS = 4096
+_NOTHING_WANTED = (10**6, -(10**6))
+
+
+class Layout(NamedTuple):
+    windows: IntArray
+    header: int
+    width: int
+    complete: bool  # no deposit can miss a window
+
+
+@lru_cache(256)
+def _layout(spans: tuple[Window, ...], complete: bool = False) -> Layout:
+    header = FLAGS + 1 + (len(spans) - 1) // SUMS_PER_WORD
+    windows, width = [], header
+    for first, end in spans:
+        windows.append((width, first, end, *_NOTHING_WANTED))
+        width += end - first
+    return Layout(np.array(windows, np.int64), header, width, complete)
+
+
+def _flag_place(index: int) -> tuple[int, int]:
+    """The column of a sum's flags, and their lowest bit."""
+    word, place = divmod(index, SUMS_PER_WORD)
+    return FLAGS + word, FLAGS_PER_SUM * place
+
+
+class Table(NamedTuple):
+    cells: IntArray
+    layout: Layout
+    uncarried_rows: int = 0
+
+    @staticmethod
+    def empty(size: int, n_sums: int) -> Table:
+        complete = 0 < size <= _MOST_FULL_ROWS
+        layout = _layout((_FULL_WINDOW if complete else (0, 0),) * n_sums, complete)
+        return Table(np.zeros((size, layout.width), np.int64), layout)
+
+    def resized(self, size: int, places: IntArray) -> Table:
+        """A table of `size` rows, with these rows at `places`."""
+        cells = np.zeros((size, self.layout.width), np.int64)
+        cells[places] = self.cells
+        return self._replace(cells=cells)
+
+    def counts(self) -> IntArray:
+        return self.cells[:, UNWEIGHTED_ROWS] + self.cells[:, WEIGHTED_ROWS]
+
+    def filled(
+        self,
+        recipe: Recipe,
+        options: int,
+        y: Numbers,
+        p: Numbers,
+        w: Numbers | None,
+        keys: Numbers | None = None,
+        first_key: int = 0,
+    ) -> Table | None:
+        """These sums plus the rows, or None if a row is bad."""
+        source = self._carried() if self.uncarried_rows > CARRY_AFTER_ROWS else self
+        if len(p) > 4 * _PROBE_ROWS and source.layout.width == source.layout.header:
+            # Learn the windows from a sample, rather than by going over all the rows twice.
+            some = slice(None, None, len(p) // _PROBE_ROWS)
+            some_w, some_keys = (None if column is None else column[some] for column in (w, keys))
+            probe = source.filled(recipe, options, y[some], p[some], some_w, some_keys, first_key)
+            if probe is None:
+                return None
+            spare = int(len(self.cells) < _PROBE_ROWS)  # a small table can afford more margin
+            source = source._widened([(a - spare, b + spare) if b > a else (0, 0) for a, b in probe._spans()])
+        while True:
+            cells, layout = source.cells.copy(), source.layout
+            windows = layout.windows if layout.complete else layout.windows.copy()
+            if not entries.fill.call(y, p, w, keys, first_key, recipe.steps, options, cells, windows):
+                return None
+            if layout.complete or windows[:, WANTED_END].max() == _NOTHING_WANTED[1]:
+                return Table(cells, layout, source.uncarried_rows + len(p))
+            # One limb more than was wanted spares most later rows a second try.
+            source = source._widened([(window[WANTED_FIRST] - 1, window[WANTED_END]) for window in windows.tolist()])
+
+    def plus(self, other: Table) -> Table:
+        a, b = self, other
+        if a.layout is not b.layout:
+            a, b = a._widened(b._spans()), b._widened(a._spans())
+        cells, flags = a.cells + b.cells, slice(FLAGS, a.layout.header)
+        cells[:, LARGEST] = np.maximum(a.cells[:, LARGEST], b.cells[:, LARGEST])
+        cells[:, flags] = a.cells[:, flags] | b.cells[:, flags]
+        total = Table(cells, a.layout, a.uncarried_rows + b.uncarried_rows)
+        return total._carried() if total.uncarried_rows > CARRY_AFTER_ROWS else total
+
+    def evaluate(self, recipe: Recipe, program: IntArray, n_results: int = 1, n: int = 0) -> FloatArray:
+        """The program's results for each row of the table. A positive `n` overrides the rows counted."""
+        values, room = np.empty((len(self.cells), n_results)), np.empty(len(program) + recipe.n_inputs)
+        entries.finish.call(self.cells, self.layout.windows, recipe.steps, program, n, room, values)
+        return values
+
+    def _spans(self) -> list[Window]:
+        return [(window[FIRST], window[END]) for window in self.layout.windows.tolist()]
+
+    def _limbs(self) -> list[Limbs]:
+        windows = self.layout.windows.tolist()
+        return [Limbs(self.cells[:, w[OFFSET] : w[OFFSET] + w[END] - w[FIRST]], w[FIRST]) for w in windows]
+
+    def _widened(self, wanted: list[Window]) -> Table:
+        spans = [covering(pair) for pair in zip(self._spans(), wanted, strict=True)]
+        return self if spans == self._spans() else self._with_sums(self._limbs(), spans, self.uncarried_rows)
+
+    def _carried(self) -> Table:
+        sums = [limbs.carried() for limbs in self._limbs()]
+        return self._with_sums(sums, [covering([(one.first, one.end)]) for one in sums], 1)
+
+    def _with_sums(self, sums: list[Limbs], spans: list[Window], uncarried_rows: int) -> Table:
+        layout = _layout(tuple(spans))
+        cells = np.zeros((len(self.cells), layout.width), np.int64)
+        cells[:, : layout.header] = self.cells[:, : layout.header]
+        for limbs, (offset, first, *_) in zip(sums, layout.windows.tolist(), strict=True):
+            cells[:, offset + limbs.first - first :][:, : limbs.digits.shape[1]] = limbs.digits
+        return Table(cells, layout, uncarried_rows)
+
+    def export(self, names: list[str]) -> Stored:
+        sums = {}
+        for index, (name, limbs) in enumerate(zip(names, self._carried()._limbs(), strict=True)):
+            column, shift = _flag_place(index)
+            flags = self.cells[:, column] >> shift & ALL_FLAGS
+            if limbs.digits.size or flags.any():
+                sums[name] = {"first_limb": limbs.first, "limbs": limbs.digits.T.tolist(), "flags": flags.tolist()}
+        return {
+            "unweighted_rows": self.cells[:, UNWEIGHTED_ROWS].tolist(),
+            "weighted_rows": self.cells[:, WEIGHTED_ROWS].tolist(),
+            "largest_error": self.cells[:, LARGEST].view(np.float64).tolist(),
+            "sums": sums,
+        }
+
+    @staticmethod
+    def restore(stored: Stored, names: list[str]) -> Table:
+        size, layout = len(stored["unweighted_rows"]), _layout(((0, 0),) * len(names))
+        header = np.zeros((size, layout.header), np.int64)
+        header[:, UNWEIGHTED_ROWS], header[:, WEIGHTED_ROWS] = stored["unweighted_rows"], stored["weighted_rows"]
+        header[:, LARGEST] = np.array(stored["largest_error"], np.float64).view(np.int64)
+        sums = []
+        for index, name in enumerate(names):
+            one = stored["sums"].get(name, {"first_limb": 0, "limbs": [], "flags": 0})
+            column, shift = _flag_place(index)
+            header[:, column] |= np.array(one["flags"], np.int64) << shift
+            digits = np.array(one["limbs"], np.int64).reshape(len(one["limbs"]), size).T
+            sums.append(Limbs(digits, one["first_limb"]).checked())
+        return Table(header, layout)._with_sums(sums, [(one.first, one.end) for one in sums], 1)

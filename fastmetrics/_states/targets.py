@@ -1,0 +1,167 @@
+"""What predicted scores are scores of. Only all the chunks together show whether the labels suit them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._errors import require
+from .._inputs.column import Piece
+from .._inputs.headings import Headings
+from .._inputs.labels import (
+    coded,
+    export_labels,
+    find,
+    kind_of,
+    label_kind,
+    outside,
+    plain_labels,
+    positions,
+    restore_labels,
+    unify,
+)
+from .._inputs.matching import are_named_after, in_class_order
+from .._inputs.rows import Rows, no_rows
+from .._types import BoolArray, IntArray, Label, Labels, Stored
+from .confusion.options import Options, check_pos_label, positive_label, preview
+from .confusion.state import distinct_labels
+
+
+def rows_with(piece: Piece, label: Label) -> BoolArray:
+    """Which rows of a checked piece of labels have this label."""
+    if piece.names is not None:
+        distinct, (places,) = unify([piece.names])
+        return np.asarray(places == find(distinct, label)).take(piece.values)
+    if piece.values.dtype.kind == "b":
+        return piece.values if label == 1 else ~piece.values if label == 0 else np.zeros(len(piece.values), bool)
+    exact = np.float64(label) if piece.values.dtype.kind == "f" and isinstance(label, int) else label
+    return np.asarray(piece.values == exact)
+
+
+def _are_numbered(labels: Labels, classes: int) -> bool:
+    return labels.dtype.kind in "iu" and 0 <= labels.min(initial=0) <= labels.max(initial=0) < classes
+
+
+def class_places(actual: Piece, classes: Labels) -> IntArray:
+    """Each row's position among the classes."""
+    numbered = classes.dtype.kind == "i" and (classes == np.arange(len(classes))).all()
+    if numbered and actual.names is None and _are_numbered(actual.values, len(classes)):
+        return np.ascontiguousarray(actual.values, np.intp)
+    codes, _, names = coded(actual, "y_true")
+    assert names is not None
+    places = positions(classes, names)[0].take(codes)
+    if places.min(initial=0) < 0:
+        raise _not_among(names[np.unique(codes[places < 0])], classes)
+    return places
+
+
+def _not_among(strangers: Labels, classes: Labels) -> ValueError:
+    return ValueError(f"y_true holds {preview(strangers)}, but the scores are for the labels {preview(classes)}.")
+
+
+def require_known(found: Labels, classes: Labels) -> None:
+    if (strangers := outside(classes, found)).size:
+        raise _not_among(strangers, classes)
+
+
+def scored_classes(found: Labels, rows: Rows) -> Labels:
+    """The actual labels, and any that these rows lack but that columns of scores are named as."""
+    headings = rows.predicted.headings
+    if headings.columns is None or headings.numbered or not 0 < len(found) < rows.width:
+        return found
+    if {label_kind(name) for name in headings.columns} != {kind_of(found)}:
+        return found
+    named = plain_labels(np.fromiter(headings.columns, object, rows.width), rows.predicted.name)
+    classes = unify([named, found])[0]
+    return classes if len(classes) == rows.width else found
+
+
+def _require_a_column_each(classes: Labels, columns: int, name: str) -> None:
+    if len(classes) != columns:
+        raise ValueError(
+            f"The number of classes is {len(classes)} in y_true and {columns} in {name}. "
+            f"Pass a column for each of {preview(classes)}, or name all the classes in labels=."
+        )
+
+
+def by_class(rows: Rows, classes: Labels) -> Rows:
+    """The rows with a column of scores for each class, in their order; or with one, for the second of two."""
+    _require_a_column_each(classes, max(rows.width, 2), rows.predicted.name)
+    return rows.with_predicted(in_class_order(rows.predicted, classes))
+
+
+class Target(NamedTuple):
+    """`found` holds the actual labels so far. `classes` has one for each column of scores, if there are several."""
+
+    options: Options
+    found: Labels = np.empty(0, np.int64)
+    classes: Labels | None = None
+
+    @property
+    def positive(self) -> Label:
+        """The class of a single column. `check` refuses this guess wherever it is one."""
+        return 1 if self.options.pos_label is None else self.options.pos_label
+
+    def after(self, rows: Rows) -> tuple[Target, Rows]:
+        """With these rows' labels; and the rows, with any columns of scores in the order of the classes."""
+        options, classes = self.options, None
+        if options.multilabel:
+            require(options.labels is None, "labels", options.labels, "None for areas of multilabel rows")
+            return self.plus(Target(options, np.arange(rows.width), np.arange(rows.width))), rows
+        found = distinct_labels(rows.actual, options.omit_missing, rows.columns[2])
+        if options.labels is not None:
+            require_known(found, options.labels)
+        if rows.width > 1 and len(found):
+            found = scored_classes(found, rows)
+            classes = self._classes_for(found, rows.width)
+            rows = by_class(rows, classes)
+            if len(classes) > 2 and options.pos_label is not None:
+                raise ValueError(
+                    "With pos_label, pass only that class's column of scores. Without it, all classes count."
+                )
+        return self.plus(Target(options, found, classes)), rows
+
+    def _classes_for(self, found: Labels, columns: int) -> Labels:
+        """A chunk may lack a class. It is then taken to have those of earlier chunks, or to count from 0."""
+        if self.options.labels is not None:
+            return self.options.labels
+        if len(found) < columns and self.classes is not None and not outside(self.classes, found).size:
+            return self.classes
+        return np.arange(columns) if len(found) < columns and _are_numbered(found, columns) else found
+
+    def plus(self, other: Target) -> Target:
+        if not (len(self.found) and len(other.found)):
+            return self if len(self.found) else other
+        if not np.array_equal(np.asarray(self.classes), np.asarray(other.classes)):
+            raise ValueError("The columns of y_pred stand for different classes in different chunks. Pass labels=.")
+        return self._replace(found=unify([self.found, other.found])[0])
+
+    def check(self, needs_positive: bool = False) -> None:
+        """Once all rows are in. A single column of scores always needs a positive class."""
+        if not len(self.found):
+            raise no_rows()
+        labels = self.found if self.options.labels is None else self.options.labels
+        if self.classes is not None:
+            _require_a_column_each(labels, len(self.classes), "y_pred")
+        check_pos_label(self.options.pos_label, labels)
+        if self.classes is None or needs_positive:
+            positive_label(self.options.pos_label, labels)
+
+    def require_in_class_order(self, predicted: Headings) -> None:
+        """Columns that are named after the classes were put in their order as they came. No others can be."""
+        if self.classes is not None and not are_named_after(predicted, self.classes):
+            raise ValueError(
+                "The two accumulators had their columns of scores in different orders. Name them as the classes."
+            )
+
+    def export(self) -> Stored:
+        return {
+            "found": export_labels(self.found),
+            "classes": None if self.classes is None else export_labels(self.classes),
+        }
+
+    def restore(self, stored: Stored) -> Target:
+        return Target(
+            self.options, restore_labels(stored["found"]), stored["classes"] and restore_labels(stored["classes"])
+        )

@@ -1,0 +1,208 @@
+"""Every metric in the registry, and a user's own, through every interface, against the reference with ==."""
+
+import functools
+import json
+import math
+import pickle
+from typing import Any, NamedTuple
+
+import dask.array as da
+import numba
+import numpy as np
+import pytest
+from sklearn.base import BaseEstimator
+from support import VALUES, labels_of, random_chunks, take
+
+import fastmetrics as fm
+from fastmetrics import reference, tuning
+from fastmetrics._engine import resampling
+
+N = 123  # no whole number of vectors
+PARAMETERS = {"alpha": 0.8, "beta": 1.5, "n_features": 2, "delta": 3.0}
+
+
+@fm.custom_metric(greater_is_better=False)
+def shortfall(y, p, penalty=3.0):
+    return 1 + (penalty * (y - p) if y > p else p - y)  # not 0 for padding
+
+
+class Case(NamedTuple):
+    metric: fm.Metric
+    kind: str
+    y: Any
+    p: Any
+    w: Any
+
+    def expected(self, rows=slice(None)):
+        return reference.score(self.y[rows], self.p[rows], self.metric, sample_weight=take(self.w, rows))
+
+    def columns(self, rows):
+        return self.y[rows], self.p[rows], take(self.w, rows)
+
+
+def _metrics():
+    table = fm.list_metrics()
+    for name, kind, parameters in zip(table["name"], table["kind"], table["parameters"], strict=True):
+        chosen = {parameter: value for parameter, value in PARAMETERS.items() if parameter in parameters}
+        yield fm.metric(name, **chosen), kind
+    yield fm.metric(shortfall, penalty=5), "value"
+
+
+METRICS = dict(_metrics())
+GROUPS = np.arange(N) % 3
+
+
+@functools.cache
+def _case(metric, weighted):
+    rng, kind = np.random.default_rng(0), METRICS[metric]
+    w = rng.integers(0, 9, N) * rng.random(N) if weighted else None
+    if kind == "value":
+        return Case(metric, kind, *VALUES["plain"](rng, N), w)
+    takes_several = metric.name.endswith("kappa") or any(
+        how in metric.name for how in ("_macro", "_micro", "_weighted")
+    )
+    y, p = labels_of(rng, N, [0, 1, 2, 3] if takes_several else [0, 1])
+    return Case(metric, kind, y, p if kind == "label" else np.round((p + 2 * rng.random(N)) / 3, 2), w)
+
+
+@pytest.fixture(params=METRICS, ids=lambda metric: metric.name)
+def metric(request):
+    return request.param
+
+
+@pytest.fixture(params=[False, True], ids=["unweighted", "weighted"])
+def case(request, metric):
+    return _case(metric, request.param)
+
+
+def test_one_call(case):
+    metric, kind, y, p, w = case
+    expected = case.expected()
+    assert math.isfinite(expected)
+    assert metric(y, p, sample_weight=w) == expected
+    bare = shortfall if metric.declaration is shortfall.declaration else metric.declaration.name
+    assert fm.score(y.tolist(), p.tolist(), bare, sample_weight=w, **metric.chosen) == expected
+    assert pickle.loads(pickle.dumps(metric))(y[::-1], p[::-1], take(w, slice(None, None, -1))) == expected
+    assert fm.score_many(y, np.array([p[::-1], p]), metric, sample_weight=w)[1] == expected
+    assert fm.score_many(y, {"a": p, "b": p}, metric, sample_weight=w) == {"a": expected, "b": expected}
+    if kind == "value":
+        assert fm.regression(y, p, metrics=[metric], sample_weight=w)[metric] == expected
+    if kind == "label":
+        assert fm.classification(y, p, sample_weight=w)[metric] == expected
+
+
+@pytest.mark.parametrize("kind", ["value", "label", "score"])
+def test_all_of_a_kind_in_one_call(kind):
+    metrics = [metric for metric, own in METRICS.items() if own == kind]
+    case = _case(metrics[0], True)
+    expected = {metric.name: case._replace(metric=metric).expected() for metric in metrics}
+    assert fm.score(case.y, case.p, metrics, sample_weight=case.w) == expected
+    assert fm.Accumulator(metrics).update(case.y, case.p, case.w).compute() == {
+        "n": np.count_nonzero(case.w),
+        **expected,
+    }
+
+
+def _through_storage(accumulator, index):
+    if index % 2:
+        return pickle.loads(pickle.dumps(accumulator))
+    state = json.loads(json.dumps(accumulator.state_dict()))
+    accumulator.reset()
+    return accumulator.load_state_dict(state)
+
+
+def test_chunks_that_are_stored_and_merged(case):
+    chunks = random_chunks(np.random.default_rng(1), N, most=9)
+    parts = [fm.Accumulator(case.metric).update(*case.columns(rows)) for rows in chunks]
+    total = sum(_through_storage(part, index) for index, part in enumerate(parts))
+    assert len(chunks) > 2
+    assert total.compute()[case.metric.name] == case.expected()
+
+
+def test_groups_and_units(case):
+    metric, _, y, p, w = case
+    expected = [case.expected(group == GROUPS) for group in range(3)]
+    assert fm.score_groups(y, p, GROUPS, metric, sample_weight=w)[metric.name].tolist() == expected
+    assert fm.score(y, p, metric, sample_weight=w, per=GROUPS) == math.fsum(expected) / 3
+    total, by_unit = fm.GroupedAccumulator(metric), fm.Accumulator(metric)
+    for index, rows in enumerate(random_chunks(np.random.default_rng(1), N, most=9)):
+        keys = {"odd": GROUPS[rows] % 2 == 1, "group": GROUPS[rows]}
+        total = _through_storage(total.update(y[rows], p[rows], keys, take(w, rows)), index)
+        by_unit = _through_storage(by_unit.update(*case.columns(rows), per=GROUPS[rows]), index)
+    table = total.compute()
+    assert table["group"].tolist() == [0, 2, 1]
+    assert table[metric.name].tolist() == [expected[0], expected[2], expected[1]]
+    assert by_unit.compute()[metric.name] == math.fsum(expected) / 3
+
+
+def test_bootstrap(case, monkeypatch):
+    metric, _, y, p, w = case
+    draws, draw = [], resampling._times_drawn
+    monkeypatch.setattr(resampling, "_times_drawn", lambda *given: draws.append(draw(*given)) or draws[-1])
+    found = fm.bootstrap(y, p, metric, sample_weight=w, groups=np.arange(N), n_resamples=2)
+    assert found.estimate == case.expected() == fm.bootstrap(y, p, metric, sample_weight=w, n_resamples=2).estimate
+    # A row that is drawn three times has three times the weight, which rounds otherwise than three rows do.
+    present = np.arange(N) if w is None else np.flatnonzero(w)
+    expected = [case.expected(np.repeat(present, times)) for times in draws[:2]]
+    assert found.samples.tolist() == pytest.approx(expected, rel=1e-12)
+
+
+def test_dask(case):
+    y, p, w = (
+        None if column is None else da.from_array(column, chunks=size)
+        for column, size in zip(case[2:], (50, 70, 123), strict=True)
+    )
+    assert fm.score(y, p, case.metric, sample_weight=w) == case.expected()
+
+
+class Replay(BaseEstimator):
+    """Its one feature is its prediction."""
+
+    def __init__(self, unused=0):
+        self.unused = unused
+
+    def fit(self, X, y):  # noqa: N803
+        self.classes_ = np.unique(y)
+        return self
+
+    def predict(self, X):  # noqa: N803
+        return X[:, 0]
+
+    def predict_proba(self, X):  # noqa: N803
+        return np.c_[1 - X[:, 0], X[:, 0]]
+
+
+def test_tuners(case):
+    metric, kind, y, p, w = case
+    if metric.greater_is_better is None:
+        with pytest.raises(ValueError, match="no direction"):
+            tuning.scorer(metric)
+        return
+    expected, sign = case.expected(), 1 if metric.greater_is_better else -1
+    assert sign * metric(y, y) > sign * metric(y, p)
+    assert tuning.scorer(metric)(Replay().fit(None, y), p[:, None], y, sample_weight=w) == sign * expected
+    predictions = {"value": "values", "label": "labels", "score": "probabilities"}[kind]
+    assert tuning.lightgbm_metric(metric, predictions=predictions)(y, p, w) == (metric.name, expected, sign > 0)
+    assert (
+        pickle.loads(pickle.dumps(tuning.xgboost_metric(metric, predictions=predictions)))(y, p, w) == -sign * expected
+    )
+    if w is None:
+        every_row = [(np.arange(N), np.arange(N))]
+        assert (
+            tuning.search(
+                Replay(), p[:, None], y, {"unused": [0]}, metric=metric, method="grid", cv=every_row
+            ).best_score
+            == expected
+        )
+
+
+@numba.njit(fastmath=True)
+def _compiled(metric, y, p, w):
+    return metric(y, p, sample_weight=w)
+
+
+def test_inside_njit(metric):
+    case = _case(metric, True)
+    if case.kind == "label":
+        metric = fm.metric(metric, labels=np.unique(case.y))
+    assert _compiled(metric, case.y, case.p, case.w) == case.expected()
