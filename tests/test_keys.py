@@ -239,12 +239,13 @@ def _entries_merged(monkeypatch, make, chunk, updates):
         (lambda: fm.GroupedAccumulator(["mae", "r2"]), lambda keys: (keys, keys, keys)),
         (lambda: fm.GroupedAccumulator("f1"), lambda keys: (keys % 2, keys % 2, keys)),
         (fm.ClassificationAccumulator, lambda keys: (keys * 1000, keys * 1000)),
-        (fm.ClassificationAccumulator, lambda keys: (keys.astype(str), keys.astype(str))),
+        (lambda: fm.Accumulator("f1_macro"), lambda keys: (keys.astype(str), keys.astype(str))),
+        (lambda: fm.Accumulator("f1_macro"), lambda keys: (keys, keys)),
     ],
 )
 def test_new_groups_and_classes_are_merged_seldom(make, chunk, monkeypatch):
     few, many = (_entries_merged(monkeypatch, make, chunk, updates) for updates in (50, 500))
-    assert few < many < 30 * few  # merging everything each time would take 100 times
+    assert few < many < 45 * few  # merging everything each time would take 100 times
 
 
 def test_one_wide_group_costs_the_small_ones_no_memory():

@@ -19,7 +19,7 @@ from ..limbs import window_for
 from ..protocol import Undo
 from .amounts import Amounts
 from .dense import Dense, Window, sum_by_key
-from .sizing import FEW_CLASSES, SAMPLE_ROWS, is_affordable, next_window, padded_range, seem_to_fill
+from .sizing import FEW_CLASSES, SAMPLE_ROWS, is_affordable, is_worth_matching, next_window, padded_range, seem_to_fill
 from .sparse import Sparse, appended, margins_of, merged, relabelled
 
 MOST_MATRIX_CLASSES = 10_000
@@ -174,6 +174,8 @@ class Counter:
         labels, places = unify(names, "y_true and y_pred hold")
         self._check_kind(kind_of(labels))
         old = self.dense if self.dense is not None and self.dense.coded else None
+        if old is not None and not is_worth_matching(old, len(labels), len(y.values)):
+            old, self.expected_rows = None, len(y.values)  # a table for these labels would not last
         if old is not None and not np.array_equal(labels, old.labels):
             labels, places = unify([*names, old.labels])
         a, b = (recoded(piece.values, place) for piece, place in zip((coded_y, coded_p), places, strict=False))

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._kernels.exact.limbs import FLOAT_WINDOW
+from ..._kernels.labels.cells import MARGINS
 from ..limbs import covering
 from .dense import Dense, Window, table_bytes
 
@@ -22,8 +23,15 @@ def padded_range(low: int, high: int, old: Dense | None) -> tuple[int, int]:
     if high - low > 256:
         low, high = low & -64, high | 7
     if old is not None and max(high, old.grid.low) - min(low, old.grid.low) < 2 * (high - low + old.grid.size):
-        low, high = min(low, old.grid.low), max(high, old.grid.low + old.grid.size - 1)
+        old_low, old_high = old.grid.low, old.grid.low + old.grid.size - 1
+        room = old.grid.size // 2 if old.grid.kind == MARGINS else 0  # or each new label would take a new table
+        low, high = low - room if low < old_low else old_low, high + room if high > old_high else old_high
     return low, max(high - low + 1, 2)
+
+
+def is_worth_matching(old: Dense, labels: int, rows: int) -> bool:
+    """Whether to look up a chunk's labels among a table's. That takes time for each of those, however few the rows."""
+    return old.grid.size <= max(2 * labels, rows // 8, FEW_CLASSES)
 
 
 def next_window(needed: Window, old: Dense | None, size: int) -> tuple[int, int]:
