@@ -20,6 +20,7 @@ __all__ = [
     "average_precision",
     "brier",
     "classification",
+    "huber",
     "linear_kappa",
     "log_loss",
     "median_ae",
@@ -160,6 +161,12 @@ def _values(y_true: Any, y_pred: Any, sample_weight: Any) -> tuple[Any, Any, Any
 def pinball(y_true: Any, y_pred: Any, *, alpha: float = 0.5, sample_weight: Any = None) -> float:
     y, p, w = _values(y_true, y_pred, sample_weight)
     return _sum(w * ((y - p) * np.where(y < p, alpha - 1, alpha))) / _sum(w)
+
+
+def huber(y_true: Any, y_pred: Any, *, delta: float = 1.0, sample_weight: Any = None) -> float:
+    y, p, w = _values(y_true, y_pred, sample_weight)
+    miss = np.abs(y - p)
+    return _sum(w * np.where(miss <= delta, miss / 2 * miss, delta * (miss - delta / 2))) / _sum(w)
 
 
 def median_ae(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .._errors import require_number
+from .._errors import require, require_number
 from .._inputs.rows import no_rows
 from .._kernels.sums import bases
 from .._states.expressions import Expression, Operand, sqrt, where
@@ -198,6 +198,13 @@ def explained_variance() -> SumFormula:
 def pinball(alpha: float = 0.5) -> SumFormula:
     """The mean of alpha·e where e ≥ 0, and of (alpha - 1)·e elsewhere: the loss that the alpha quantile minimises."""
     return SumFormula(mean(term(bases.pinball, require_number("alpha", alpha, 0, 1))))
+
+
+@declare(VALUES, "less", other_names=("huber_loss", "smooth_l1"))
+def huber(delta: float = 1.0) -> SumFormula:
+    """The mean of e²/2 where |e| is at most delta, and of delta·(|e| - delta/2) elsewhere."""
+    require(require_number("delta", delta, 0, math.inf) > 0, "delta", delta, "above 0")
+    return SumFormula(mean(term(bases.huber, delta)))
 
 
 def median(values: FloatArray, weights: Numbers | None) -> float:

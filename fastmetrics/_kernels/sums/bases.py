@@ -70,6 +70,12 @@ def pinball(y: Floats, p: Floats, alpha: float) -> Floats:
 
 
 @kernel
+def huber(y: Floats, p: Floats, delta: float) -> Floats:
+    miss = abs(y - p)
+    return where(miss <= delta, 0.5 * miss * miss, delta * (miss - 0.5 * delta))
+
+
+@kernel
 def surprise(y: Floats, p: Floats, clip: float) -> Floats:
     """-log of the probability of what happened, where y is 1 or 0 and p is the probability of 1."""
     p = where(p < clip, clip, where(p > 1.0 - clip, 1.0 - clip, p))
