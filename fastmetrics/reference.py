@@ -24,6 +24,7 @@ __all__ = [
     "linear_kappa",
     "log_loss",
     "median_ae",
+    "pearson",
     "pinball",
     "quadratic_kappa",
     "regression",
@@ -167,6 +168,17 @@ def huber(y_true: Any, y_pred: Any, *, delta: float = 1.0, sample_weight: Any = 
     y, p, w = _values(y_true, y_pred, sample_weight)
     miss = np.abs(y - p)
     return _sum(w * np.where(miss <= delta, miss / 2 * miss, delta * (miss - delta / 2))) / _sum(w)
+
+
+def pearson(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
+    y, p, w = (np.array(list(map(Fraction, side.tolist()))) for side in _values(y_true, y_pred, sample_weight))
+    y, p = (side - (w * side).sum() / w.sum() for side in (y, p))
+    exact = [(w * a * b).sum() for a, b in ((y, p), (y, y), (p, p))]
+    together, *spreads = rounded = list(map(_float, exact))
+    is_in_range = all(not e or _LEAST_NORMAL <= abs(r) < math.inf for e, r in zip(exact, rounded, strict=True))
+    if not (is_in_range and all(spreads)):
+        return _NAN
+    return math.copysign(min(math.sqrt(together / spreads[0] * (together / spreads[1])), 1.0), together)
 
 
 def median_ae(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:

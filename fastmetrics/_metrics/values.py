@@ -7,7 +7,7 @@ import numpy as np
 from .._errors import require, require_number
 from .._inputs.rows import no_rows
 from .._kernels.sums import bases
-from .._states.expressions import Expression, Operand, sqrt, where
+from .._states.expressions import Expression, Operand, is_finite, sqrt, where
 from .._states.protocol import Cause
 from .._states.ranked.errors import ErrorFormula
 from .._states.sums.state import Condition, SumFormula
@@ -15,6 +15,7 @@ from .._states.sums.terms import (
     ACTUAL,
     ERROR,
     LARGEST_ERROR,
+    PREDICTED,
     ROWS,
     WEIGHT,
     Term,
@@ -26,6 +27,7 @@ from .._states.sums.terms import (
     quotient,
     squared,
     term,
+    times_actual_about_means,
     total,
     underflow_bound,
 )
@@ -205,6 +207,20 @@ def huber(delta: float = 1.0) -> SumFormula:
     """The mean of e²/2 where |e| is at most delta, and of delta·(|e| - delta/2) elsewhere."""
     require(require_number("delta", delta, 0, math.inf) > 0, "delta", delta, "above 0")
     return SumFormula(mean(term(bases.huber, delta)))
+
+
+@declare(VALUES, "greater", other_names=("pearsonr", "pearson_corrcoef", "correlation", "corr", "r"))
+def pearson() -> SumFormula:
+    """The correlation of y and p."""
+    together, of_predictions = total(times_actual_about_means(PREDICTED)), total(about_mean(PREDICTED))
+    # The product of the two variances could overflow. That of the two slopes cannot, and is exactly 1 where p is y.
+    size = sqrt(quotient(together, SS_TOT) * quotient(together, of_predictions))
+    at_most_one = where(size > 1, 1, size)
+    return SumFormula(
+        where(is_finite(size), where(together < 0, 0 - at_most_one, at_most_one), math.nan),
+        (SS_TOT.equals(0), Cause("y_true is constant", in_actuals=True)),
+        (of_predictions.equals(0), Cause("y_pred is constant")),
+    )
 
 
 def median(values: FloatArray, weights: Numbers | None) -> float:
