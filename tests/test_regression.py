@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import special, stats
 from support import LENGTHS, VALUES, WEIGHTS, assert_same, random_chunks, seeds, take, weight_kinds
 
 import fastmetrics as fm
@@ -185,3 +186,31 @@ def test_the_report_explains_names_that_it_lacks():
         _ = report.smape
     with pytest.raises(KeyError, match="Did you mean 'rmse'"):
         report["rsme"]
+
+
+@pytest.mark.filterwarnings("ignore::fastmetrics.UndefinedMetricWarning")
+@pytest.mark.parametrize("values", VALUES)
+@pytest.mark.parametrize("weights", WEIGHTS)
+def test_products_of_both_sides_are_exact_on_any_data(values, weights):
+    rng = np.random.default_rng(0)
+    (y, p), w = VALUES[values](rng, 600), WEIGHTS[weights](rng, 600)
+    expected = reference.pearson(y, p, sample_weight=w)
+    assert_same(fm.score(y, p, "pearson", sample_weight=w), expected)
+    assert_same(fm.score_groups(y, p, [0] * 600, "pearson", sample_weight=w)["pearson"], [expected])
+
+
+def test_huber_and_pearson_agree_with_scipy():
+    y, p = VALUES["signed"](np.random.default_rng(0), 1000)
+    assert fm.score(y, p, "huber", delta=0.7) == pytest.approx(special.huber(0.7, y - p).mean(), rel=1e-14)
+    assert fm.score(y + 1e9, p, "pearson") == pytest.approx(stats.pearsonr(y + 1e9 - 1e9, p).statistic, rel=1e-12)
+    assert (fm.score(y, y, "pearson"), fm.score(y, -y, "pearson")) == (1, -1)
+
+
+@pytest.mark.parametrize("span", [37, 38, 39, 40])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_running_sums_are_exact_up_to_their_widest_span(span, sign):
+    """Every term rounds the upper sum the same way, as far as can be, and one has the lowest bit that is allowed."""
+    errors = np.full(512, sign * (2 - 2.0**-44 - 2.0**-45 - 2.0**-52))
+    errors[-8:] = (1 + 2.0**-20 + 2.0**-52) * 2.0**-span
+    y = np.concatenate([errors, -errors[:-8]])
+    assert fm.score(y, 0 * y, "mean_residual") == 8 * errors[-1] / len(y)
