@@ -107,8 +107,8 @@ def _cases():
 @pytest.mark.parametrize(("metric", "y", "p", "options"), list(_cases()))
 @pytest.mark.parametrize(("weighted", "grouped"), [(True, False), (False, True), (True, True)])
 def test_each_resample_is_the_metric_of_the_rows_that_were_drawn(metric, y, p, options, weighted, grouped, monkeypatch):
-    draws, draw = [], resampling._times_drawn
-    monkeypatch.setattr(resampling, "_times_drawn", lambda *given: draws.append(draw(*given)) or draws[-1])
+    draws, draw = [], resampling.times_drawn
+    monkeypatch.setattr(resampling, "times_drawn", lambda *given: draws.append(draw(*given)) or draws[-1])
     w = np.random.default_rng(1).lognormal(size=60) if weighted else None
     units = np.arange(60) // (3 if grouped else 1)
     found = fm.bootstrap(

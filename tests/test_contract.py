@@ -137,14 +137,13 @@ def test_groups_and_units(case):
 
 def test_bootstrap(case, monkeypatch):
     metric, _, y, p, w = case
-    draws, draw = [], resampling._times_drawn
-    monkeypatch.setattr(resampling, "_times_drawn", lambda *given: draws.append(draw(*given)) or draws[-1])
+    draws, draw = [], resampling.times_drawn
+    monkeypatch.setattr(resampling, "times_drawn", lambda *given: draws.append(draw(*given)) or draws[-1])
     found = fm.bootstrap(y, p, metric, sample_weight=w, groups=np.arange(N), n_resamples=2)
     assert found.estimate == case.expected() == fm.bootstrap(y, p, metric, sample_weight=w, n_resamples=2).estimate
-    # A row that is drawn three times has three times the weight, which rounds otherwise than three rows do.
     present = np.arange(N) if w is None else np.flatnonzero(w)
     expected = [case.expected(np.repeat(present, times)) for times in draws[:2]]
-    assert found.samples.tolist() == pytest.approx(expected, rel=1e-12)
+    assert found.samples.tolist() == pytest.approx(expected, rel=1e-13)  # a resample may round a weight's multiples
 
 
 def test_dask(case):

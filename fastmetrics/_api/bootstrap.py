@@ -8,13 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from .._engine import resampling, run
+from .._engine.comparison import Comparison
 from .._engine.plan import plan_for
-from .._engine.rules import check_predictions, rankable
+from .._engine.rules import rankable
+from .._engine.run import finished
 from .._errors import require, require_whole, warn
-from .._inputs.arguments import as_columns, with_keys
-from .._inputs.column import from_piece
-from .._inputs.matching import matched
 from .._metrics.bound import MetricLike, one_metric
 from .._types import Data, FloatArray
 from .tables import Table, Tabular
@@ -92,45 +90,16 @@ def bootstrap(
         "between 0 and 1, such as 0.95",
     )
     strict, generator = plan_for(one_metric(metric), options, strict=True), np.random.default_rng(seed)
-    (name,), formula = strict.names, strict.formulas[strict.names[0]]
-    y_true, y_pred, sample_weight = as_columns(y_true, y_pred, sample_weight)
-    empty, rows = strict.states[0].draft().read(y_true, y_pred, sample_weight)
-    sides = [rows]
-    if baseline is not None:
-        empty, other = empty.read(y_true, baseline, sample_weight)
-        sides.append(other.with_predicted(matched(rows.predicted, other.predicted._replace(name="baseline"))))
-    for side in sides if empty.omit_missing else ():
-        check_predictions(side)
-
-    # All the columns are screened together, so that both models and the keys keep the same rows.
-    keys = run.read_keys(strict, y_true, groups, per)
-    joint = with_keys(rows, keys.columns, y_true, y_pred)
-    for side in sides[1:]:
-        joint = joint.with_column(side.predicted, side.roles[1])
-    y, p, w, *rest = joint.whole(empty.omit_missing)
-    key_pieces, predictions = rest[: len(keys.columns)], [p, *rest[len(keys.columns) :]]
-    models = [side.of_pieces([y, predicted, w]) for side, predicted in zip(sides, predictions, strict=True)]
-
-    states: list[Any]
-    if per is None:
-        states = [empty.draft().added_rows(model) for model in models]
-    else:
-        units = run.empty_groups(strict, True)[0]
-        units = units._replace(empty=units.empty.read(y_true, y_pred, sample_weight)[0])
-        key_columns = [from_piece("per", piece) for piece in key_pieces]
-        states = [units.added_rows(with_keys(model, key_columns), keys._replace(names=())) for model in models]
-    ours, *theirs = (rankable(run.finished(strict, [state]), name) for state in states)
+    (name,), (formula,) = strict.names, strict.formulas.values()
+    comparison = Comparison(strict, y_true, y_pred, baseline, sample_weight, groups, per)
+    states = comparison.states()
+    ours, *theirs = (rankable(finished(strict, [state]), name) for state in states)
     estimate = ours - theirs[0] if theirs else ours
 
-    numbers_of_groups = resampling.group_numbers(key_pieces) if key_pieces and per is None else None
-    if per is None:
-        resampler = resampling.of_rows(empty, models, numbers_of_groups)
-    else:
-        resampler = resampling.of_units(states, formula.causes, len(keys.names))
-    samples = resampler.samples(n_resamples, generator)
+    samples = comparison.resampler(states).samples(n_resamples, generator)
     stratified = per is None and formula.needs_every_class and len(_defined(samples)) < n_resamples / 2
     if stratified:
-        samples = resampling.within_classes(empty, models, numbers_of_groups, name).samples(n_resamples, generator)
+        samples = comparison.within_classes().samples(n_resamples, generator)
         warn(f"Most resamples lack a class that {name} needs, so they were drawn within the classes.")
     defined = _defined(samples)
     if len(defined) < n_resamples:

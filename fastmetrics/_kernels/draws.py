@@ -1,8 +1,8 @@
-"""Turn a generator's raw bits into a bootstrap resample."""
+"""Turn a generator's raw bits into a bootstrap resample, and add up what was drawn."""
 
 from .lowlevel.arrays import Array
 from .lowlevel.compile import entry
-from .lowlevel.memory import int32s_at
+from .lowlevel.memory import int32s_at, ints_at
 
 MOST_UNITS = 2**31 - 1
 _LOW = 2**32 - 1
@@ -21,3 +21,15 @@ def draw(bits: Array, wanted: int, times: Array) -> int:
             wanted -= 1
         i += 1
     return wanted
+
+
+@entry
+def weigh(times: Array, table: Array, totals: Array) -> None:
+    """totals = table @ times, from int32 to int64, which NumPy does not vectorise."""
+    counts, row = int32s_at(times.address), 0
+    while row < table.rows:
+        amounts, total = int32s_at(table.address + row * table.row_step), 0
+        for i in range(times.rows):
+            total += counts[i] * amounts[i]
+        ints_at(totals.address)[row] = total
+        row += 1

@@ -14,7 +14,7 @@ from .._inputs.headings import Headings
 from .._inputs.rows import Rows, Span
 from .._types import Data, FloatArray, IntArray, Keywords, Numbers, Stored
 from .confusion.options import parse_options
-from .protocol import Cause, Codes, Finished, KeyedState, Reweigher
+from .protocol import Addends, Cause, Codes, Finished, KeyedState, Reweigher
 from .sums.state import SumFormula, Sums, empty_sums
 from .targets import Target, class_places, rows_with
 
@@ -143,6 +143,9 @@ class Losses(KeyedState):
     def reweigher(self, rows: Rows) -> Reweigher:
         state, numbers = self.prepared(rows)
         return state.sums.reweigher(numbers)
+
+    def as_addends(self) -> Addends | None:
+        return self.sums.as_addends()
 
     def export(self) -> Stored:
         return self.target.export() | {"sums": self.sums.export()}

@@ -51,6 +51,16 @@ class Codes(NamedTuple):
         return self.values.astype(np.int64) - self.first
 
 
+class Addends(NamedTuple):
+    """A row of integers for each key, which add up as the keys' states do. Their magnitudes fit an int32.
+
+    `score` gives the first formula for each of some sums of rows, or NaN where it has a cause.
+    """
+
+    table: IntArray
+    score: Callable[[IntArray], FloatArray]
+
+
 class Formula(Protocol):
     """How a metric is made of one kind of state."""
 
@@ -142,6 +152,10 @@ class State(abc.ABC):
         """A state that later updates of this one leave alone."""
         return self
 
+    def having_read(self, other: State) -> Self:
+        """With what `read` noted in another state of the same formulas."""
+        return self
+
     def prepared(self, rows: Rows) -> tuple[Self, Rows]:
         """Note what only a whole chunk tells, such as its classes, and give the rows as `added` takes them."""
         return self, rows
@@ -202,11 +216,16 @@ class KeyedState(State):
     """One that can have keys."""
 
     __slots__ = ()
+    is_a_sum = True  # so that `as_addends` is worth trying
 
     @property
     @abc.abstractmethod
     def size(self) -> int:
         """Roughly how many entries a merge would move."""
+
+    def as_addends(self) -> Addends | None:
+        """For resamples of whole keys, if this state is no more than a sum."""
+        return None
 
     @abc.abstractmethod
     def spread(self, n_keys: int, places: IntArray) -> Self:

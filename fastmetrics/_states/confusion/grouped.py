@@ -12,16 +12,18 @@ from ..._inputs.headings import Headings
 from ..._inputs.labels import kept_rows, shared_codes, sorted_codes, unify
 from ..._inputs.rows import Rows, Span, no_rows
 from ..._types import IntArray, Labels, Stored
-from ..protocol import KEYED_TASK_ROWS, Codes, Finished, KeyedState
+from ..protocol import KEYED_TASK_ROWS, Addends, Codes, Finished, KeyedState
 from .classes import Classes, Tally
 from .counter import NO_PAIRS, Counter, Counting
 from .dense import sum_by_key
 from .multilabel import NO_ROWS, Form, as_single_labels, renumbered
 from .options import Options, positive_label
+from .resamples import actual_classes, value_of
 from .sparse import Sparse, merged, relabelled
 from .state import OfLabels, Setup
 
 _BATCH_CELLS = 2**18  # groups are scored side by side, in a dense table of about this size
+_MOST_SPARSE = 4  # how many cells of a dense table there may be to each one that occurs
 _NO_LABELS = np.empty(0, np.int64)
 
 
@@ -158,6 +160,22 @@ class KeyedConfusion(OfLabels, KeyedState):
                 return
         yield from self._batches(cells, starts[: groups // 2 + 1])
         yield from self._batches(cells, starts[groups // 2 :])
+
+    def as_addends(self) -> Addends | None:
+        cells, (reading, *_), options = self.cells, self.setup.readings, self.setup.options
+        assert cells is not None
+        (distinct, places), amounts = _distinct_cells(cells, slice(None)), cells.amounts.carried()
+        if self.n_keys * len(distinct) > _MOST_SPARSE * cells.size:
+            return None
+        table = np.zeros((self.n_keys, len(distinct), *amounts.table.shape[1:]), np.int64)
+        table[cells.places[0], places] = amounts.table
+
+        def classes_of(totals: IntArray) -> Classes:
+            side_by_side = np.moveaxis(totals.reshape(-1, *table.shape[1:]), 0, -2)
+            return Classes(self._tally(Sparse.of_flat(cells.keys[1:], distinct, amounts.like(side_by_side))), options)
+
+        wanted = actual_classes(classes_of(table.sum(axis=0)))
+        return Addends(table.reshape(self.n_keys, -1), lambda totals: value_of(reading, classes_of(totals), wanted))
 
     def export(self) -> Stored:
         return {"cells": self.cells and self.cells.export()} | self.form.export()

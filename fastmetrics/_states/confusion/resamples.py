@@ -23,16 +23,16 @@ from .sparse import Sparse
 CountPairs = Callable[[Rows, Label], Counter]
 
 
-def _value(reading: Reading, classes: Classes, actual_classes: int) -> Values:
+def value_of(reading: Reading, classes: Classes, wanted: Values) -> Values:
     """Under the default `zero_division`, a 0/0 of one class is undefined, and not a zero that drags the interval."""
     value, filled = reading.compute(classes)
     undefined = filled & (classes.options.zero_division == "warn" and not reading.is_average)
     if reading.needs_every_class:
-        undefined = undefined | (_actual_classes(classes) < actual_classes)
+        undefined = undefined | (actual_classes(classes) < wanted)
     return np.where(undefined, np.nan, value)
 
 
-def _actual_classes(classes: Classes) -> Values:
+def actual_classes(classes: Classes) -> Values:
     return classes.shown.is_actual().sum(axis=0)
 
 
@@ -65,11 +65,11 @@ def by_joint_counts(
     def classes_of(amounts: Amounts, predicted: IntArray) -> Classes:
         return Classes(Tally.of_pairs(Sparse((labels, labels), (actual, predicted), amounts), form.orders), options)
 
-    wanted = _actual_classes(classes_of(Amounts(counts[:, None]), actual)) if reading.needs_every_class else 0
+    wanted = actual_classes(classes_of(Amounts(counts[:, None]), actual)) if reading.needs_every_class else 0
 
     def batch(generator: np.random.Generator, size: int) -> FloatArray:
         drawn = Amounts(generator.multinomial(n, counts / n, size).T[..., None])
-        return np.array([_value(reading, classes_of(drawn, predicted), wanted) for predicted in predictions])
+        return np.array([value_of(reading, classes_of(drawn, predicted), wanted) for predicted in predictions])
 
     return batch, 16 * (len(counts) + len(labels))
 
@@ -90,5 +90,5 @@ def reweigher(reading: Reading, options: Options, form: Form, rows: Rows) -> Rew
             Tally.of_pairs(Sparse((labels, labels), places, amounts), form.orders, options.multilabel), options
         )
 
-    wanted = _actual_classes(classes_of(np.ones(rows.n, np.int64))) if reading.needs_every_class else 0
-    return lambda drawn: _value(reading, classes_of(drawn), wanted)
+    wanted = actual_classes(classes_of(np.ones(rows.n, np.int64))) if reading.needs_every_class else 0
+    return lambda drawn: value_of(reading, classes_of(drawn), wanted)

@@ -54,6 +54,10 @@ class OfLabels(State):
         rows, form = read_labels(y_true, y_pred, sample_weight, self.setup.options.multilabel, first_row, self.form)
         return self._with_form(form).with_orders_of(rows), rows
 
+    def having_read(self, other: State) -> Self:
+        assert isinstance(other, OfLabels)
+        return self._with_form(other.form)
+
     def with_orders_of(self, rows: Rows) -> Self:
         """Only pairs of labels can be far apart."""
         return self if self.setup.counting.pairs == NO_PAIRS else self._with_form(self.form.with_orders_of(rows))

@@ -36,6 +36,8 @@ def _pooled(parts: Sequence[Columns]) -> Columns:
 class Ranked(KeyedState):
     """`fresh` parts may still be views of the caller's arrays. `counts` has the rows of each key, or of all."""
 
+    is_a_sum = False
+
     formulas: tuple[Any, ...]
     keyed: bool
     counts: IntArray

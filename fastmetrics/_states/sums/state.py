@@ -12,14 +12,25 @@ import numpy as np
 from ..._inputs.arguments import require_outputs, value_rows
 from ..._inputs.headings import Headings
 from ..._inputs.rows import Rows, Span
-from ..._kernels.exact.table import UNWEIGHTED_ROWS, WEIGHTED_ROWS
+from ..._kernels.exact.table import FLAGS, UNWEIGHTED_ROWS, WEIGHTED_ROWS
 from ..._kernels.plain import plain_rows
 from ..._kernels.sums import entries
-from ..._kernels.sums.steps import OMIT_MISSING
+from ..._kernels.sums.steps import OMIT_MISSING, TRACK_LARGEST
 from ..._threads import each, task_size
 from ..._types import Data, FloatArray, IntArray, Keywords, Numbers, Stored
 from ..expressions import Expression, Operand, is_finite, where
-from ..protocol import KEYED_TASK_ROWS, Cause, Codes, Finished, KeyedState, Reweigher, ShortCut, Values, drawn_weights
+from ..protocol import (
+    KEYED_TASK_ROWS,
+    Addends,
+    Cause,
+    Codes,
+    Finished,
+    KeyedState,
+    Reweigher,
+    ShortCut,
+    Values,
+    drawn_weights,
+)
 from .recipe import Recipe
 from .table import Table
 
@@ -197,6 +208,17 @@ class Sums(KeyedState):
             return math.nan if table is None else table.evaluate(recipe, recipe.first_if_defined, 1, n).squeeze()
 
         return reweighed
+
+    def as_addends(self) -> Addends | None:
+        recipe, (cells, layout, _) = self.recipe, self.table.carried()
+        if recipe.options & TRACK_LARGEST or cells[:, FLAGS : layout.header].any():
+            return None
+
+        def score(totals: IntArray) -> FloatArray:
+            values = Table(totals.reshape(-1, layout.width), layout).evaluate(recipe, recipe.first_if_defined)
+            return values.reshape(-1, self.outputs) if self.outputs > 1 else values[:, 0]
+
+        return Addends(cells.reshape(-1, self.outputs * layout.width), score)
 
     def export(self) -> Stored | None:
         return {"outputs": self.outputs, **self.table.export(self.recipe.names)} if self.outputs else None

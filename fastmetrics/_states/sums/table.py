@@ -87,7 +87,7 @@ class Table(NamedTuple):
         first_key: int = 0,
     ) -> Table | None:
         """These sums plus the rows, or None if a row is bad."""
-        source = self._carried() if self.uncarried_rows > CARRY_AFTER_ROWS else self
+        source = self.carried() if self.uncarried_rows > CARRY_AFTER_ROWS else self
         if len(p) > 4 * _PROBE_ROWS and source.layout.width == source.layout.header:
             # Learn the windows from a sample, rather than by going over all the rows twice.
             some = slice(None, None, len(p) // _PROBE_ROWS)
@@ -115,7 +115,7 @@ class Table(NamedTuple):
         cells[:, LARGEST] = np.maximum(a.cells[:, LARGEST], b.cells[:, LARGEST])
         cells[:, flags] = a.cells[:, flags] | b.cells[:, flags]
         total = Table(cells, a.layout, a.uncarried_rows + b.uncarried_rows)
-        return total._carried() if total.uncarried_rows > CARRY_AFTER_ROWS else total
+        return total.carried() if total.uncarried_rows > CARRY_AFTER_ROWS else total
 
     def evaluate(self, recipe: Recipe, program: IntArray, n_results: int = 1, n: int = 0) -> FloatArray:
         """The program's results for each row of the table. A positive `n` overrides the rows counted."""
@@ -134,7 +134,7 @@ class Table(NamedTuple):
         spans = [covering(pair) for pair in zip(self._spans(), wanted, strict=True)]
         return self if spans == self._spans() else self._with_sums(self._limbs(), spans, self.uncarried_rows)
 
-    def _carried(self) -> Table:
+    def carried(self) -> Table:
         sums = [limbs.carried() for limbs in self._limbs()]
         return self._with_sums(sums, [covering([(one.first, one.end)]) for one in sums], 1)
 
@@ -148,7 +148,7 @@ class Table(NamedTuple):
 
     def export(self, names: list[str]) -> Stored:
         sums = {}
-        for index, (name, limbs) in enumerate(zip(names, self._carried()._limbs(), strict=True)):
+        for index, (name, limbs) in enumerate(zip(names, self.carried()._limbs(), strict=True)):
             column, shift = _flag_place(index)
             flags = self.cells[:, column] >> shift & ALL_FLAGS
             if limbs.digits.size or flags.any():
