@@ -8,7 +8,6 @@ import warnings
 from collections.abc import Collection
 from pathlib import Path
 from types import FrameType, ModuleType
-from typing import Any
 
 import numpy as np
 
@@ -36,7 +35,7 @@ def warn(message: str, category: type[Warning] = UndefinedMetricWarning) -> None
     warnings.warn(printable(message), category, stacklevel=level)
 
 
-def unknown_name(kind: str, name: Any, known: Collection[str]) -> str:
+def unknown_name(kind: str, name: object, known: Collection[str]) -> str:
     nearest = difflib.get_close_matches(str(name).lower(), known, n=4, cutoff=0.5)
     advice = f"Did you mean {' or '.join(map(repr, nearest))}?" if nearest else f"Choose from {', '.join(known)}."
     return f"Unknown {kind} {name!r}. {advice}"
@@ -46,24 +45,24 @@ class InvalidParameterError(ValueError, TypeError):
     """An option has a wrong type or value. Like scikit-learn's, it is both kinds of error."""
 
 
-def require(condition: bool, option: str, value: Any, expected: str) -> None:
+def require(condition: bool, option: str, value: object, expected: str) -> None:
     if not condition:
         raise InvalidParameterError(f"The {option!r} parameter must be {expected}. Got {value!r} instead.")
 
 
-def require_choice(option: str, value: Any, choices: tuple[str | None, ...]) -> None:
+def require_choice(option: str, value: object, choices: tuple[str | None, ...]) -> None:
     if not ((value is None or isinstance(value, str)) and value in choices):
         require(False, option, value, f"one of {', '.join(map(repr, choices))}")
 
 
-def require_whole(option: str, value: Any, least: int, most: int = 2**62) -> int:
+def require_whole(option: str, value: object, least: int, most: int = 2**62) -> int:
     is_whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
     limits = f"{least} or more" if most == 2**62 else f"from {least} to {most}"
-    require(is_whole and least <= int(value) <= most, option, value, f"a whole number, {limits}")
-    return int(value)
+    require(is_whole and least <= int(value) <= most, option, value, f"a whole number, {limits}")  # type: ignore[call-overload]
+    return int(value)  # type: ignore[call-overload]
 
 
-def require_number(option: str, value: Any, least: float, most: float) -> float:
+def require_number(option: str, value: object, least: float, most: float) -> float:
     if not (isinstance(value, float | numbers.Real) and least <= float(value) <= most):
         require(
             False,
@@ -71,10 +70,10 @@ def require_number(option: str, value: Any, least: float, most: float) -> float:
             value,
             f"a number, {least:g} or more" if most == np.inf else f"a number from {least:g} to {most:g}",
         )
-    return float(value)
+    return float(value)  # type: ignore[arg-type]
 
 
-def require_flag(option: str, value: Any) -> None:
+def require_flag(option: str, value: object) -> None:
     if type(value) is not bool:
         require(isinstance(value, np.bool_), option, value, "True or False")
 

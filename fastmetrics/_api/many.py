@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence, ValuesView
+from typing import Any, Protocol, TypeVar, overload
 
 import numpy as np
 
@@ -20,13 +20,17 @@ from .._kernels.lowlevel.arrays import is_readable
 from .._metrics.bound import MetricLike, one_metric
 from .._states.protocol import ShortCut, Values
 from .._threads import each, task_size
-from .._types import Data, FloatArray
+from .._types import Data, FloatArray, HasArray, Label, Numbers
+
+Name = TypeVar("Name")
+Models = Sequence[Data] | Numbers
+Unnamed = Sequence[Data] | Iterator[Data] | ValuesView[Data] | HasArray
 
 _LEAST_SHARED_ROWS = 8192  # shorter calls would mostly wait for the GIL
 _NANOSECONDS_A_ROW = 0.3
 
 
-def _one_by_one(short_cut: ShortCut, y_true: Data, models: Any, sample_weight: Data, n: int) -> FloatArray:
+def _one_by_one(short_cut: ShortCut, y_true: Data, models: Models, sample_weight: Data, n: int) -> FloatArray:
     step = task_size(len(models), n * len(models) * _NANOSECONDS_A_ROW) if n >= _LEAST_SHARED_ROWS else len(models)
     parts = each(
         lambda first: [short_cut(y_true, p, sample_weight) for p in models[first : first + step]],
@@ -49,7 +53,7 @@ def _one_of_many(
         raise type(error)(f"Candidate {name!r}: {error}") from None
 
 
-def _read_candidates(candidates: Any, y_true: Data) -> tuple[Mapping[Any, Data] | None, Any]:
+def _read_candidates(candidates: Any, y_true: Data) -> tuple[Mapping[Label, Data] | None, Models]:
     """The models by name if they have names, and the list or matrix of their predictions."""
     if not hasattr(candidates, "__len__"):
         if hasattr(candidates, "__arrow_c_stream__"):
@@ -71,21 +75,37 @@ def _plain(source: Data) -> Data:
 
 
 def _quick_values(
-    loose: Plan, strict: Plan, y_true: Data, first_model: Data, models: Any, sample_weight: Data
+    loose: Plan, strict: Plan, y_true: Data, first_model: Data, models: Models, sample_weight: Data
 ) -> FloatArray:
     """NaN leaves a candidate to the general path. The actuals are checked once, along with the first candidate."""
     state, rows = loose.states[0].draft().read(y_true, first_model, sample_weight)
     is_matrix = type(models) is np.ndarray and models.ndim == 2 and is_readable(models.dtype)
-    values = state.of_candidates(rows, models) if is_matrix else None
+    values = state.of_candidates(rows, models) if is_matrix else None  # type: ignore[arg-type]
     if values is None:
         values = _one_by_one(loose.short_cut, _plain(y_true), models, _plain(sample_weight), rows.n)
     values[0] = strict.short_cut(_plain(y_true), models[0], _plain(sample_weight))
     return values
 
 
+class _Frame(Protocol):
+    @property
+    def columns(self) -> object: ...
+    @property
+    def shape(self) -> tuple[int, int]: ...  # rules out xarray, which seems to have every attribute
+
+
+# No overload takes all `Data`: an array would then match two, and mypy would give up on the result.
+@overload
+def score_many(
+    y_true: Data, candidates: Mapping[Name, Data], metric: MetricLike, **options: object
+) -> dict[Name, float]: ...
+@overload
+def score_many(y_true: Data, candidates: _Frame, metric: MetricLike, **options: object) -> dict[Any, float]: ...
+@overload
+def score_many(y_true: Data, candidates: Unnamed, metric: MetricLike, **options: object) -> FloatArray: ...
 def score_many(
     y_true: Data, candidates: Data, metric: MetricLike, *, sample_weight: Data = None, per: Data = None, **options: Any
-) -> Any:
+) -> dict[Any, float] | FloatArray:
     """One metric for each of several models' predictions, each exactly as `score` gives it.
 
     Parameters

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._errors import import_extra, printable
 from .._inputs.arguments import value_rows
+from .._types import Data, FloatArray, IntArray, Label, Numbers
 
 _MOST_TICKS, _MOST_ANNOTATED, _LONGEST_LABEL = 60, 16, 28
 _MOST_DOTS, _MOST_POINTS, _BINS = 5000, 2000, 200
@@ -21,7 +21,7 @@ def _axes(ax: Any, size: tuple[float, float]) -> Any:
     return import_extra("matplotlib.pyplot", "matplotlib", "Plotting").subplots(figsize=size, layout="constrained")[1]
 
 
-def _shortened(label: Any) -> str:
+def _shortened(label: Label) -> str:
     """Cut from the middle, since long labels often differ only at one end."""
     text, half = printable(" ".join(str(label).split())), _LONGEST_LABEL // 2
     return text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}"
@@ -43,7 +43,7 @@ def _font_families(texts: Sequence[str]) -> list[str]:
     return families
 
 
-def confusion_chart(matrix: NDArray[Any], labels: Sequence[Any], ax: Any) -> Any:
+def confusion_chart(matrix: Numbers, labels: Sequence[Label], ax: Any) -> Any:
     classes = len(labels)
     shown = range(0, classes, math.ceil(classes / _MOST_TICKS))
     names = [_shortened(labels[place]) for place in shown]
@@ -71,9 +71,9 @@ def confusion_chart(matrix: NDArray[Any], labels: Sequence[Any], ax: Any) -> Any
     return ax
 
 
-def threshold_chart(thresholds: NDArray[np.float64], curves: dict[str, NDArray[Any]], ax: Any) -> Any:
+def threshold_chart(thresholds: FloatArray, curves: dict[str, Numbers], ax: Any) -> Any:
     ax = _axes(ax, (7, 4.5))
-    kept: Any = slice(None)
+    kept: slice | IntArray = slice(None)
     if len(thresholds) > _MOST_POINTS:  # evenly in rank and evenly in value, so that neither tail is lost
         by_value = np.searchsorted(-thresholds, -np.linspace(thresholds[0], thresholds[-1], _MOST_POINTS))
         kept = np.union1d(
@@ -93,7 +93,7 @@ def threshold_chart(thresholds: NDArray[np.float64], curves: dict[str, NDArray[A
     return ax
 
 
-def progress_chart(scores: NDArray[np.float64], metric: str, greater_is_better: bool, label: str, ax: Any) -> Any:
+def progress_chart(scores: FloatArray, metric: str, greater_is_better: bool, label: str, ax: Any) -> Any:
     ax = _axes(ax, (7, 4.5))
     trials = np.arange(1, len(scores) + 1)
     best = (np.fmax if greater_is_better else np.fmin).accumulate(scores)
@@ -106,7 +106,7 @@ def progress_chart(scores: NDArray[np.float64], metric: str, greater_is_better: 
     return ax
 
 
-def plot_predictions(y_true: Any, y_pred: Any, *, ax: Any = None) -> Any:
+def plot_predictions(y_true: Data, y_pred: Data, *, ax: Any = None) -> Any:
     """Draw actual against predicted values with Matplotlib, as a density if there are many, and return the axes."""
     y, p = (piece.values for piece in value_rows(y_true, y_pred, None).whole(omit=False)[:2])
     if y.ndim > 1:

@@ -4,28 +4,27 @@ import itertools
 import math
 import numbers
 import re
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._api.metric import Metric
 from .._engine.plan import plan_for
 from .._errors import require, require_choice
 from .._metrics.bound import MetricLike, one_metric, sign_of
 from .._metrics.kinds import LABELS, VALUES, Kind
+from .._types import Data, Keywords, Labels, Numbers
 from . import _predictions
 from ._evaluation import Evaluation, Output, ask_lightgbm, ask_xgboost, is_dataset, read_arguments
 from ._scorer import class_scores, ranked_value
 
 Predictions = Literal["probabilities", "margins", "labels", "values"]
-Options = dict[str, Any]
 
 _MAXIMISED_BY_XGBOOST = ("auc", "pre", "map", "ndcg")  # it takes the direction from how the name starts
 _BUILT_INTO_XGBOOST = ("rmse", "rmsle", "mae")  # it logs metrics of one name in one list
 
 
-def _with_own_labels(options: Options, classes: NDArray[Any]) -> Options:
+def _with_own_labels(options: Keywords, classes: Labels) -> Keywords:
     """An estimator's options may name its labels, or else its class numbers from 0."""
     own = dict(options)
     for option in ("pos_label", "ignore_label", "labels"):
@@ -40,7 +39,7 @@ def _with_own_labels(options: Options, classes: NDArray[Any]) -> Options:
 
 class _BoosterMetric:
     def __init__(
-        self, metric: MetricLike, threshold: float | None, predictions: Predictions | None, options: Options
+        self, metric: MetricLike, threshold: float | None, predictions: Predictions | None, options: Keywords
     ) -> None:
         is_number = isinstance(threshold, numbers.Real) and not math.isnan(threshold)
         require(threshold is None or is_number, "threshold", threshold, "a number")
@@ -70,7 +69,7 @@ class _BoosterMetric:
         predicted, options = self._labels(given, options) if self._kind is LABELS else self._scores(given, options)
         return ranked_value(self._bound, options, given.actual, predicted, given.weights)
 
-    def _labels(self, given: Evaluation, options: Options) -> tuple[NDArray[Any], Options]:
+    def _labels(self, given: Evaluation, options: Keywords) -> tuple[Labels, Keywords]:
         if self._threshold is not None:
             _predictions.check_threshold(given.output, self._threshold)
         if given.output is Output.LABELS:
@@ -79,7 +78,7 @@ class _BoosterMetric:
         predicted = _predictions.predicted_labels(given, classes, self._threshold)
         return predicted, _with_positive_class(given, classes, options)
 
-    def _scores(self, given: Evaluation, options: Options) -> tuple[NDArray[Any], Options]:
+    def _scores(self, given: Evaluation, options: Keywords) -> tuple[Numbers, Keywords]:
         _predictions.require_scores(given.output, self._metric)
         classes = _predictions.classes_of(given)
         is_area = not self._bound.declaration.needs_probabilities
@@ -91,7 +90,7 @@ class _BoosterMetric:
         return scores, options | settled
 
 
-def _with_positive_class(given: Evaluation, classes: NDArray[Any], options: Options) -> Options:
+def _with_positive_class(given: Evaluation, classes: Labels, options: Keywords) -> Keywords:
     """A booster of two classes scores the second, so that is the positive one unless the options name another."""
     if given.actual.ndim > 1 or len(classes) > 2 or options.get("pos_label") is not None:
         return options
@@ -99,7 +98,7 @@ def _with_positive_class(given: Evaluation, classes: NDArray[Any], options: Opti
 
 
 class _LightGBMMetric(_BoosterMetric):
-    def __call__(self, first: Any, second: Any, sample_weight: Any = None) -> tuple[str, float, bool]:
+    def __call__(self, first: Data, second: object, sample_weight: Data = None) -> tuple[str, float, bool]:
         given = ask_lightgbm(read_arguments(first, second, sample_weight), wants_values=self._kind is VALUES)
         return self._name_beside(given.logged_names), self._value(given), self._greater_is_better
 
@@ -119,7 +118,7 @@ class _XGBoostMetric(_BoosterMetric):
             return f"loss_{name}"
         return name
 
-    def __call__(self, first: Any, second: Any, sample_weight: Any = None) -> float | tuple[str, float]:
+    def __call__(self, first: Data, second: object, sample_weight: Data = None) -> float | tuple[str, float]:
         given = ask_xgboost(read_arguments(first, second, sample_weight), wants_values=self._kind is VALUES)
         value = self._value(given)
         loss = -value if self._greater_is_better else value
@@ -127,7 +126,7 @@ class _XGBoostMetric(_BoosterMetric):
 
 
 def lightgbm_metric(
-    metric: MetricLike, *, threshold: float | None = None, predictions: Predictions | None = None, **options: Any
+    metric: MetricLike, *, threshold: float | None = None, predictions: Predictions | None = None, **options: object
 ) -> _LightGBMMetric:
     """A metric for `lgb.train(feval=...)`, `lgb.cv` or an estimator's `fit(eval_metric=...)`.
 
@@ -151,7 +150,7 @@ def lightgbm_metric(
 
 
 def xgboost_metric(
-    metric: MetricLike, *, threshold: float | None = None, predictions: Predictions | None = None, **options: Any
+    metric: MetricLike, *, threshold: float | None = None, predictions: Predictions | None = None, **options: object
 ) -> _XGBoostMetric:
     """A metric for `xgb.train(custom_metric=...)`, `xgb.cv` or an estimator's `eval_metric=`.
 

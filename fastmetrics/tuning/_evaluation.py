@@ -9,7 +9,8 @@ from types import FrameType
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+
+from .._types import Data, Labels, Numbers
 
 
 class Output(Enum):
@@ -28,12 +29,12 @@ class Output(Enum):
 class Evaluation:
     """One round's predictions for one data set, with what the booster says about them."""
 
-    actual: NDArray[Any]
-    predicted: NDArray[Any]
-    weights: NDArray[Any] | None
+    actual: Labels
+    predicted: Numbers
+    weights: Numbers | None
     output: Output = Output.UNKNOWN
-    classes: NDArray[Any] | None = None  # an estimator's own, which `actual` then holds
-    training_labels: NDArray[Any] | None = None
+    classes: Labels | None = None  # an estimator's own, which `actual` then holds
+    training_labels: Labels | None = None
     positive_above_zero: bool = False  # how LightGBM's binary objective reads labels
     logged_names: tuple[str, ...] = ()  # of the metrics that ran before this one
 
@@ -76,7 +77,7 @@ def _find_caller(library: str, function: str) -> _Caller | None:
     return caller
 
 
-def _was_altered(given: Evaluation, caller: _Caller, predict: Callable[[], NDArray[Any]]) -> bool:
+def _was_altered(given: Evaluation, caller: _Caller, predict: Callable[[], Numbers]) -> bool:
     """A user's wrapper may pass on something else, such as a sigmoid of margins, which the booster cannot explain."""
     return caller.is_wrapped and not np.array_equal(given.predicted, predict(), equal_nan=True)
 
@@ -85,7 +86,7 @@ def is_dataset(argument: object) -> bool:
     return hasattr(argument, "get_label")
 
 
-def read_arguments(first: Any, second: Any, weights: Any) -> Evaluation:
+def read_arguments(first: Data, second: Any, weights: Any) -> Evaluation:
     """A library's `train` passes (predictions, dataset), and its estimators (y_true, predictions, weights)."""
     if is_dataset(second):
         actual, predicted, weights = second.get_label(), first, second.get_weight()
@@ -100,7 +101,7 @@ def read_arguments(first: Any, second: Any, weights: Any) -> Evaluation:
     return Evaluation(actual, predicted, np.asarray(weights) if has_weights else None)
 
 
-def _custom_output(estimator: Any, wants_values: bool) -> Output:
+def _custom_output(estimator: object, wants_values: bool) -> Output:
     """A custom objective has no link: its raw scores are a regressor's values, or a classifier's margins."""
     if estimator is None:
         return Output.VALUES if wants_values else Output.MARGINS
@@ -115,7 +116,7 @@ _LIGHTGBM_OUTPUTS = {
 }
 
 
-def _lightgbm_predictions(booster: Any, data_set: int) -> NDArray[Any]:
+def _lightgbm_predictions(booster: Any, data_set: int) -> Numbers:
     """Predict anew, since a wrapper may have changed the buffer that LightGBM lent it. That change is kept."""
     buffer = booster._Booster__inner_predict(data_idx=data_set)
     as_left = buffer.copy()
@@ -150,7 +151,7 @@ def ask_lightgbm(given: Evaluation, wants_values: bool) -> Evaluation:
     return replace(given, output=output, training_labels=training_labels, positive_above_zero=objective == "binary")
 
 
-def _own_labels(actual: NDArray[Any], classes: NDArray[Any], from_eval_y: bool) -> NDArray[Any]:
+def _own_labels(actual: Labels, classes: Labels, from_eval_y: bool) -> Labels:
     """`LGBMClassifier` turns the labels of `eval_set` into class numbers, but passes `eval_y` on as it is."""
     found = set(np.unique(actual).tolist())
     if from_eval_y and found <= set(classes.tolist()):

@@ -1,11 +1,10 @@
 """Turn a booster's output into the values, labels or scores that a metric takes, or refuse."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from .._types import Labels, Numbers
 from ._evaluation import Evaluation, Output
 
 _HARD_OUTPUTS = (Output.LABELS, Output.DECISIONS)
@@ -29,12 +28,12 @@ def _has_class_columns(given: Evaluation) -> bool:
     return given.predicted.ndim > given.actual.ndim
 
 
-def _distinct(labels: NDArray[Any], ignore_label: object) -> list[Any]:
+def _distinct(labels: Labels, ignore_label: object) -> list[float]:
     """The labels in order, without the missing and the ignored."""
     return [label for label in np.unique(labels).tolist() if label == label and label != ignore_label]
 
 
-def classes_of(given: Evaluation, ignore_label: object = None) -> NDArray[Any]:
+def classes_of(given: Evaluation, ignore_label: object = None) -> Labels:
     """The class of each column of predictions. For a single column, its low class and its high class."""
     if given.actual.ndim > 1:
         return np.array([0, 1])
@@ -51,7 +50,7 @@ def classes_of(given: Evaluation, ignore_label: object = None) -> NDArray[Any]:
     return np.arange(n_columns) if given.classes is None else given.classes
 
 
-def _two_classes(given: Evaluation, ignore_label: object) -> NDArray[Any]:
+def _two_classes(given: Evaluation, ignore_label: object) -> Labels:
     counted = given.actual if given.weights is None else given.actual[given.weights != 0]
     found = _distinct(counted, ignore_label) if given.classes is None else given.classes.tolist()
     # A validation set may lack a class. Soft or continuous training labels name none.
@@ -75,7 +74,7 @@ def _two_classes(given: Evaluation, ignore_label: object) -> NDArray[Any]:
     return np.array(found)
 
 
-def actual_values(given: Evaluation, metric: str) -> NDArray[Any]:
+def actual_values(given: Evaluation, metric: str) -> Numbers:
     """The numbers that the predictions estimate: for a probability, 0 or 1, whatever the labels are."""
     if given.output is Output.MARGINS:
         raise ValueError(
@@ -89,7 +88,7 @@ def actual_values(given: Evaluation, metric: str) -> NDArray[Any]:
     return given.actual
 
 
-def predicted_labels(given: Evaluation, classes: NDArray[Any], threshold: float | None) -> NDArray[Any]:
+def predicted_labels(given: Evaluation, classes: Labels, threshold: float | None) -> Labels:
     """The likeliest class, or the second of two from `threshold` on."""
     scores = given.predicted
     if _has_class_columns(given):
@@ -137,14 +136,14 @@ def require_scores(output: Output, metric: str) -> None:
         )
 
 
-def ranking_scores(given: Evaluation) -> NDArray[Any]:
+def ranking_scores(given: Evaluation) -> Numbers:
     """Scores in the order of the probabilities, for an area under a curve."""
     if _has_class_columns(given) and given.output is not Output.ONE_AGAINST_REST:
         return probabilities(given)  # a class's margin ranks rows only once the other classes' are taken off
     return given.predicted
 
 
-def probabilities(given: Evaluation) -> NDArray[Any]:
+def probabilities(given: Evaluation) -> Numbers:
     if given.output is Output.PROBABILITIES:
         return given.predicted
     if given.output is Output.ONE_AGAINST_REST:

@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Callable, Hashable
+from types import ModuleType
 from typing import Any
 
 from ._space import Dimension
@@ -14,7 +15,7 @@ _REPEATS_BEFORE_EXPLORING = 3
 _LEAST_DRAWS, _DRAWS_PER_SEEN_POINT = 300, 30
 
 
-def _explorer(optuna: Any, sampler: Any) -> Any:
+def _explorer(optuna: ModuleType, sampler: object) -> Any:
     """A study that finds new points when the sampler has converged, or None.
 
     A copy of the sampler that is told no scores still roams, and keeps to whatever the sampler fixes or rules out.
@@ -26,7 +27,12 @@ def _explorer(optuna: Any, sampler: Any) -> Any:
 
 
 def sample(
-    optuna: Any, sampler: Any, dimensions: list[Dimension], budget: int, score_of: Callable[[Point], float], sign: int
+    optuna: ModuleType,
+    sampler: object,
+    dimensions: list[Dimension],
+    budget: int,
+    score_of: Callable[[Point], float],
+    sign: int,
 ) -> None:
     """Let the sampler choose until `budget` distinct points have been scored, or it has no new one."""
     explorer = _explorer(optuna, sampler)

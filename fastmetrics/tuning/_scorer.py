@@ -20,12 +20,13 @@ from .._metrics.bound import BoundMetric, Metrics, as_several, is_one, sign_of
 from .._metrics.kinds import SCORES, VALUES
 from .._states.confusion.options import check_pos_label, is_zero_one, positive_label, read_label_list
 from .._states.confusion.state import distinct_labels
-from .._types import Data, Keywords, Numbers
+from .._types import Data, Keywords, Labels, Numbers, Score
 
+Signed = float | dict[str, float]
 Response = Callable[[str], Any]  # what one of the model's methods gives for the rows
 
 
-def class_scores(metric: BoundMetric, scores: Any, classes: Data, margins: bool = False) -> tuple[Numbers, Keywords]:
+def class_scores(metric: BoundMetric, scores: Data, classes: Data, margins: bool = False) -> tuple[Numbers, Keywords]:
     """A model's scores as `metric` takes them, and the options that say what they are.
 
     `scores` has a column for each of the model's `classes`, or is that of the second of two.
@@ -65,12 +66,12 @@ def _prefers_margins(estimator: Any, is_multiclass: bool) -> bool:
     return True
 
 
-def has_several_columns(target: Any) -> bool:
+def has_several_columns(target: Data) -> bool:
     shape = maybe_sparse_column(target, "y_true").shape
     return len(shape) == 2 and shape[1] > 1
 
 
-def _label_scores(estimator: Any, response: Response, is_area: bool) -> Any:
+def _label_scores(estimator: Any, response: Response, is_area: bool) -> Data:
     """A multilabel model's column of scores for each label."""
     scores = response("decision_function" if is_area and _prefers_margins(estimator, False) else "predict_proba")
     if not isinstance(scores, list):
@@ -80,7 +81,7 @@ def _label_scores(estimator: Any, response: Response, is_area: bool) -> Any:
     return np.column_stack([table[:, np.asarray(values) == 1].sum(axis=1) for table, values in tables])
 
 
-def _classes_of(estimator: Any, y_true: Any) -> Any:
+def _classes_of(estimator: Any, y_true: Data) -> Labels | list[int]:
     """An outlier detector has no classes. As in scikit-learn, its higher scores are those of the greater label."""
     if hasattr(estimator, "classes_"):
         return estimator.classes_
@@ -113,14 +114,14 @@ class Scorer:
             sign_of(metric)
         plan_for(self._asked, options)  # a bad option fails before anything is fitted
 
-    def __call__(self, estimator: Any, X: Any, y_true: Data, sample_weight: Data = None, per: Data = None) -> Any:  # noqa: N803
+    def __call__(self, estimator: Any, X: Data, y_true: Data, sample_weight: Data = None, per: Data = None) -> Signed:  # noqa: N803
         response = cache(lambda method: getattr(estimator, method)(X))
         metrics = list(plan_for(self._asked, self._options).metrics.values())
         if any(metric.declaration.kind is not VALUES for metric in metrics) and has_several_columns(y_true):
             metrics = list(map(_as_multilabel, metrics))
 
         of_predictions = tuple(metric for metric in metrics if metric.declaration.kind is not SCORES)
-        values: dict[str, Any] = {}
+        values: dict[str, Score] = {}
         if of_predictions:
             values = ranked_values(
                 plan_for(of_predictions, {}, strict=True), y_true, response("predict"), sample_weight, per
@@ -148,7 +149,7 @@ class Scorer:
         self._requests = self._requests | requests
         return self
 
-    def get_metadata_routing(self) -> Any:
+    def get_metadata_routing(self) -> object:
         from sklearn import get_config
         from sklearn.utils.metadata_routing import MetadataRequest
 
@@ -168,7 +169,7 @@ class Scorer:
         return f"scorer({', '.join([repr(metrics), *(f'{name}={value!r}' for name, value in self._options.items())])})"
 
 
-def scorer(metrics: Metrics, **options: Any) -> Scorer:
+def scorer(metrics: Metrics, **options: object) -> Scorer:
     """A scorer for scikit-learn's `scoring=`, with the options of `fm.score`.
 
     Greater is better, so errors are negated. Several metrics give a dict of scores from one prediction, and several

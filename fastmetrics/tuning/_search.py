@@ -6,7 +6,8 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from types import ModuleType
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
@@ -15,16 +16,26 @@ from .._edges import plots
 from .._errors import import_extra, require, require_whole, warn
 from .._metrics.bound import MetricLike, one_metric, sign_of
 from .._metrics.kinds import SCORES
+from .._types import Data, FloatArray, IntArray, Keywords, Numbers
 from ._sampling import Point, sample
 from ._scorer import Scorer, has_several_columns
 from ._space import MOST_POINTS, Dimension, read_space, require_listable, size_of
+
+
+class _Sampler(Protocol):
+    """Any of Optuna's, which need not be installed."""
+
+    def reseed_rng(self) -> None: ...
+
+
+Method = Literal["grid", "random", "bayes"] | _Sampler
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SearchResult(Tabular):
     """`trials` has a column for each parameter, and "score": the mean over the folds, NaN where a trial failed."""
 
-    best_params: dict[str, Any]
+    best_params: Keywords
     best_score: float
     best_estimator: Any
     trials: dict[str, Any]
@@ -47,10 +58,10 @@ class _Oracle:
     def __init__(self, classes: Any) -> None:
         self.classes_ = classes
 
-    def predict(self, y: Any) -> Any:
+    def predict(self, y: Data) -> Data:
         return y
 
-    def predict_proba(self, y: Any) -> Any:
+    def predict_proba(self, y: Numbers) -> FloatArray:
         shape = np.shape(y) if has_several_columns(y) else (len(y), len(self.classes_))
         return np.full(shape, 1 / shape[1])
 
@@ -64,7 +75,7 @@ def _seeded(estimator: Any, seed: int | None) -> Any:
     return estimator.set_params(**dict.fromkeys(unset, seed))
 
 
-def _units_of(per: Any, rows: Any) -> Any:
+def _units_of(per: Data, rows: IntArray) -> Data:
     from sklearn.utils import _safe_indexing
 
     if isinstance(per, Mapping):
@@ -72,7 +83,7 @@ def _units_of(per: Any, rows: Any) -> Any:
     return _safe_indexing(per, rows)
 
 
-def _budget(dimensions: list[Dimension], method: Any, n_trials: int, optuna: Any) -> int:
+def _budget(dimensions: list[Dimension], method: object, n_trials: int, optuna: ModuleType) -> int:
     """How many distinct points to try."""
     if method == "grid":
         require_listable(dimensions)
@@ -87,20 +98,20 @@ def _budget(dimensions: list[Dimension], method: Any, n_trials: int, optuna: Any
 
 def search(
     estimator: Any,
-    X: Any,  # noqa: N803
-    y: Any,
-    space: Any,
+    X: Data,  # noqa: N803
+    y: Data,
+    space: Mapping[str, object],
     *,
     metric: MetricLike,
-    method: Any = "bayes",
+    method: Method = "bayes",
     n_trials: int | None = None,
     cv: Any = 5,
-    groups: Any = None,
-    per: Any = None,
+    groups: Data = None,
+    per: Data = None,
     seed: int | None = 0,
     n_jobs: int | None = None,
     progress: bool = False,
-    **options: Any,
+    **options: object,
 ) -> SearchResult:
     """Find the estimator's parameters that are best for a metric, and refit it with them.
 
@@ -139,7 +150,7 @@ def search(
     n_trials = 30 if n_trials is None else require_whole("n_trials", n_trials, 1)
     budget = _budget(dimensions, method, n_trials, optuna)
 
-    def params_of(point: Point) -> dict[str, Any]:
+    def params_of(point: Point) -> Keywords:
         return {dimension.name: dimension.value(choice) for dimension, choice in zip(dimensions, point, strict=True)}
 
     def model_for(point: Point) -> Any:
@@ -151,7 +162,7 @@ def search(
     if getattr(splitter, "random_state", 0) is None and getattr(splitter, "shuffle", True):
         splitter.random_state = seed
     folds = list(splitter.split(X, y, groups))
-    oracle = _Oracle(np.unique(y) if objective.declaration.kind is SCORES and not has_several_columns(y) else None)
+    oracle = _Oracle(np.unique(y) if objective.declaration.kind is SCORES and not has_several_columns(y) else None)  # type: ignore[call-overload]
     scorers = [scorer if per is None else partial(scorer, per=_units_of(per, test)) for _, test in folds]
     scorer(oracle, y, y, per=per)
     for own, (_, test) in zip(scorers, folds, strict=True):
@@ -187,7 +198,7 @@ def search(
         verbosity = optuna.logging.get_verbosity()
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         try:
-            sampler = method if own_sampler else samplers[method](seed=seed)
+            sampler = method if own_sampler else samplers[method](seed=seed)  # type: ignore[index]
             sample(optuna, sampler, dimensions, budget, score_of, sign)
         finally:
             optuna.logging.set_verbosity(verbosity)
@@ -211,6 +222,6 @@ def search(
         model_for(points[best]).fit(X, y),
         trials,
         objective.name,
-        name,
+        name,  # type: ignore[arg-type]
         sign > 0,
     )

@@ -5,6 +5,7 @@ import numbers
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -96,7 +97,7 @@ def _looks_like_bounds(given: object) -> bool:
     return are_numbers and (len(given) == 2 or has_scale)
 
 
-def _read_dimension(name: str, given: Any, distributions: Any) -> Dimension:
+def _read_dimension(name: str, given: Any, distributions: ModuleType) -> Dimension:
     if isinstance(given, distributions.CategoricalDistribution):
         return Choices(name, given.choices)
     if isinstance(given, distributions.BaseDistribution):
@@ -118,7 +119,7 @@ def _read_dimension(name: str, given: Any, distributions: Any) -> Dimension:
     return Choices(name, given)
 
 
-def read_space(space: object, distributions: Any) -> list[Dimension]:
+def read_space(space: object, distributions: ModuleType) -> list[Dimension]:
     if not isinstance(space, Mapping):
         raise TypeError(f"space must be a dict from each parameter's name to its values. Got {space!r} instead.")
     if not space:

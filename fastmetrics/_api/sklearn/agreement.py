@@ -1,10 +1,9 @@
 """scikit-learn's confusion matrix, and its scores of all classes together."""
 
 import numbers
-from typing import Any
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..._errors import require, require_choice, require_flag, warn
 from ..._inputs.arguments import unwrapped
@@ -22,7 +21,10 @@ from ..._states.confusion.quotients import label_program
 from ..._states.confusion.sparse import Sparse
 from ..._states.confusion.state import MOST_QUICK_ROWS
 from ..._states.expressions import given
+from ..._types import Data, Labels, Numbers
 from .targets import Indicators, dtype_of, read_targets, single_labels
+
+Normalize = Literal["true", "pred", "all", None]
 
 # By whether it is the hits, and whether as a share.
 MATCHES = {
@@ -33,7 +35,7 @@ MATCHES = {
 
 
 def _matches(
-    y_true: Any, y_pred: Any, sample_weight: Any, is_hits: bool, is_share: bool, whole_rows: bool = True
+    y_true: Data, y_pred: Data, sample_weight: Data, is_hits: bool, is_share: bool, whole_rows: bool = True
 ) -> float:
     """The hits or misses, as a number or a share: of whole rows, or else of multilabel elements."""
     score, program = entries.score.call, MATCHES[is_hits, is_share]
@@ -55,24 +57,24 @@ def _matches(
     return float(part / counts.rounded(total) if is_share else part)
 
 
-def accuracy_score(y_true: Any, y_pred: Any, *, normalize: bool = True, sample_weight: Any = None) -> float:
+def accuracy_score(y_true: Data, y_pred: Data, *, normalize: bool = True, sample_weight: Data = None) -> float:
     """The share of rows predicted exactly, or their number."""
     require_flag("normalize", normalize)
     return _matches(y_true, y_pred, sample_weight, True, normalize)
 
 
-def zero_one_loss(y_true: Any, y_pred: Any, *, normalize: bool = True, sample_weight: Any = None) -> float:
+def zero_one_loss(y_true: Data, y_pred: Data, *, normalize: bool = True, sample_weight: Data = None) -> float:
     """The share of rows not predicted exactly, or their number."""
     require_flag("normalize", normalize)
     return _matches(y_true, y_pred, sample_weight, False, normalize)
 
 
-def hamming_loss(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
+def hamming_loss(y_true: Data, y_pred: Data, *, sample_weight: Data = None) -> float:
     """The share of labels that are wrong."""
     return _matches(y_true, y_pred, sample_weight, False, True, whole_rows=False)
 
 
-def _warn_if_single(labels: NDArray[Any]) -> None:
+def _warn_if_single(labels: Labels) -> None:
     if len(labels) == 1:
         warn(
             "There is only a single label, so the confusion matrix is 1 by 1. labels= gives it the full shape.",
@@ -80,13 +82,13 @@ def _warn_if_single(labels: NDArray[Any]) -> None:
         )
 
 
-def _all_counts(y_true: Any, y_pred: Any, sample_weight: Any) -> Counts:
+def _all_counts(y_true: Data, y_pred: Data, sample_weight: Data) -> Counts:
     tally = single_labels(y_true, y_pred, sample_weight).tally()
     _warn_if_single(tally.labels)
     return tally.counts
 
 
-def balanced_accuracy_score(y_true: Any, y_pred: Any, *, sample_weight: Any = None, adjusted: bool = False) -> float:
+def balanced_accuracy_score(y_true: Data, y_pred: Data, *, sample_weight: Data = None, adjusted: bool = False) -> float:
     """The mean recall of the classes in `y_true`; if `adjusted`, rescaled so that chance scores 0."""
     require_flag("adjusted", adjusted)
     counts = _all_counts(y_true, y_pred, sample_weight)
@@ -97,12 +99,12 @@ def balanced_accuracy_score(y_true: Any, y_pred: Any, *, sample_weight: Any = No
     return float((value - 1 / classes) / (1 - 1 / classes) if adjusted else value)
 
 
-def matthews_corrcoef(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
+def matthews_corrcoef(y_true: Data, y_pred: Data, *, sample_weight: Data = None) -> float:
     """The correlation between actual and predicted labels; 0 if either side is constant."""
     return float(correlation(_all_counts(y_true, y_pred, sample_weight), 0.0).value)
 
 
-def _matrix_labels(counter: Counter, labels: Any, actual_name: str) -> NDArray[Any]:
+def _matrix_labels(counter: Counter, labels: Data, actual_name: str) -> Labels:
     (found, margins), chosen = counter.all_margins(), None if labels is None else read_label_list(labels)
     if not np.count_nonzero(margins.exact):
         raise no_rows()
@@ -114,8 +116,8 @@ def _matrix_labels(counter: Counter, labels: Any, actual_name: str) -> NDArray[A
 
 
 def confusion_matrix(
-    y_true: Any, y_pred: Any, *, labels: Any = None, sample_weight: Any = None, normalize: str | None = None
-) -> Any:
+    y_true: Data, y_pred: Data, *, labels: Data = None, sample_weight: Data = None, normalize: Normalize = None
+) -> Numbers:
     """Rows are actual labels and columns predicted ones. Rows with a label outside `labels` are left out."""
     require_choice("normalize", normalize, ("true", "pred", "all", None))
     if sample_weight is not None and type(sample_weight) is not np.ndarray:
@@ -130,12 +132,12 @@ def confusion_matrix(
 
 
 def cohen_kappa_score(
-    y1: Any,
-    y2: Any,
+    y1: Data,
+    y2: Data,
     *,
-    labels: Any = None,
-    weights: str | None = None,
-    sample_weight: Any = None,
+    labels: Data = None,
+    weights: Literal["linear", "quadratic", None] = None,
+    sample_weight: Data = None,
     replace_undefined_by: float = np.nan,
 ) -> float:
     """Agreement beyond chance. `weights` makes a miss cost more the further apart its labels are in order.

@@ -3,10 +3,9 @@
 import itertools
 import numbers
 from collections.abc import Callable
-from typing import Any
+from typing import Literal, TypedDict, Unpack, overload
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..._errors import require, require_choice, warn
 from ..._inputs.arguments import indicator_rows, score_rows
@@ -21,10 +20,13 @@ from ..._states.confusion.state import distinct_labels
 from ..._states.ranked.ranking import Ranking
 from ..._states.sums.totals import exact_sum
 from ..._states.targets import by_class, class_places, rows_with, scored_classes
+from ..._types import BoolArray, Data, Label, Labels, Numbers, Score
 from .curves import auc, checked_ranking, roc_points, warn_of_no_positives
 from .targets import is_multilabel
 
 Area = Callable[[Ranking], float]
+Average = Literal["micro", "macro", "samples", "weighted"]
+MultiClass = Literal["raise", "ovr", "ovo"]
 _AVERAGES = ("micro", "macro", "samples", "weighted", None)
 
 
@@ -48,9 +50,7 @@ def _precision_area(ranking: Ranking) -> float:
     return precision_area(ranking)
 
 
-def _averaged(
-    area: Area, truth: NDArray[np.bool_], scores: NDArray[Any], weights: NDArray[Any] | None, average: str | None
-) -> Any:
+def _averaged(area: Area, truth: BoolArray, scores: Numbers, weights: Numbers | None, average: Average | None) -> Score:
     """The area for each column of indicators, averaged."""
     if average == "micro":
         return area(
@@ -72,13 +72,13 @@ def _averaged(
     return 0.0 if not len(values) else np.nan if np.isnan(values).any() else float(mean(values, shares))
 
 
-def _multilabel(area: Area, y_true: Any, y_score: Any, sample_weight: Any, average: str | None) -> Any:
+def _multilabel(area: Area, y_true: Data, y_score: Data, sample_weight: Data, average: Average | None) -> Score:
     rows = indicator_rows(y_true, y_score, sample_weight, 0, SKLEARN_WEIGHTS, NUMBERS, "y_score")
     truth, scores, weights = rows.whole(omit=False)
     return _averaged(area, truth.values != 0, scores.values, weights and weights.values, average)
 
 
-def _by_class(rows: Rows, classes: NDArray[Any]) -> tuple[NDArray[np.bool_], NDArray[Any]]:
+def _by_class(rows: Rows, classes: Labels) -> tuple[BoolArray, Numbers]:
     """A column of indicators and a column of scores for each class, from rows that are checked and whole."""
     if rows.predicted.shape[1:] != (len(classes),):
         raise ValueError(
@@ -88,14 +88,14 @@ def _by_class(rows: Rows, classes: NDArray[Any]) -> tuple[NDArray[np.bool_], NDA
     return np.asarray(class_places(actual, classes) == np.arange(len(classes))[:, None]).T, scores.values
 
 
-def _whole_rows(y_true: Any, y_score: Any, sample_weight: Any) -> tuple[Rows, NDArray[Any]]:
+def _whole_rows(y_true: Data, y_score: Data, sample_weight: Data) -> tuple[Rows, Labels]:
     """The checked rows, each column in one piece, and the actual labels."""
     rows = score_rows(y_true, y_score, sample_weight, weight_role=SKLEARN_WEIGHTS)
     rows = rows.of_pieces(rows.whole(omit=False))
     return rows, distinct_labels(rows.actual)
 
 
-def _one_vs_one(truth: NDArray[np.bool_], scores: NDArray[Any], weighted: bool) -> float:
+def _one_vs_one(truth: BoolArray, scores: Numbers, weighted: bool) -> float:
     values, sizes = [], []
     for a, b in itertools.combinations(np.flatnonzero(truth.any(axis=0)), 2):
         either = truth[:, a] | truth[:, b]
@@ -104,16 +104,27 @@ def _one_vs_one(truth: NDArray[np.bool_], scores: NDArray[Any], weighted: bool) 
     return float(mean(np.array(values), np.array(sizes) if weighted else None))
 
 
+class _RocOptions(TypedDict, total=False):
+    sample_weight: Data
+    max_fpr: float | None
+    multi_class: MultiClass
+    labels: Data
+
+
+@overload
+def roc_auc_score(y_true: Data, y_score: Data, *, average: Average = ..., **options: Unpack[_RocOptions]) -> float: ...
+@overload
+def roc_auc_score(y_true: Data, y_score: Data, *, average: None, **options: Unpack[_RocOptions]) -> Score: ...
 def roc_auc_score(
-    y_true: Any,
-    y_score: Any,
+    y_true: Data,
+    y_score: Data,
     *,
-    average: str | None = "macro",
-    sample_weight: Any = None,
+    average: Average | None = "macro",
+    sample_weight: Data = None,
     max_fpr: float | None = None,
-    multi_class: str = "raise",
-    labels: Any = None,
-) -> Any:
+    multi_class: MultiClass = "raise",
+    labels: Data = None,
+) -> Score:
     """The area under the ROC curve. Of two classes, the greater label is the positive one."""
     require_choice("average", average, _AVERAGES)
     require_choice("multi_class", multi_class, ("raise", "ovr", "ovo"))
@@ -153,9 +164,17 @@ def roc_auc_score(
     return _averaged(_roc_area, truth, scores, weights, average)
 
 
+@overload
 def average_precision_score(
-    y_true: Any, y_score: Any, *, average: str | None = "macro", pos_label: Any = 1, sample_weight: Any = None
-) -> Any:
+    y_true: Data, y_score: Data, *, average: Average = ..., pos_label: Label = ..., sample_weight: Data = ...
+) -> float: ...
+@overload
+def average_precision_score(
+    y_true: Data, y_score: Data, *, average: None, pos_label: Label = ..., sample_weight: Data = ...
+) -> Score: ...
+def average_precision_score(
+    y_true: Data, y_score: Data, *, average: Average | None = "macro", pos_label: Label = 1, sample_weight: Data = None
+) -> Score:
     """The mean of the precision at each threshold, weighted by the rise in recall there."""
     require_choice("average", average, _AVERAGES)
     pos_label = as_label(pos_label, "pos_label")

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from ..._errors import require_flag, warn
 from ..._inputs.arguments import score_rows
@@ -19,11 +16,12 @@ from ..._states.confusion.state import distinct_labels
 from ..._states.ranked.ranking import Ranking
 from ..._states.sums.totals import exact_sum
 from ..._states.targets import rows_with
+from ..._types import BoolArray, Data, FloatArray, Label, Numbers
 
-Curve = tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]
+Curve = tuple[FloatArray, FloatArray, FloatArray]
 
 
-def checked_ranking(is_positive: NDArray[np.bool_], scores: NDArray[Any], weights: NDArray[Any] | None) -> Ranking:
+def checked_ranking(is_positive: BoolArray, scores: Numbers, weights: Numbers | None) -> Ranking:
     if scores.ndim > 1:
         raise ValueError(f"y_score has shape {scores.shape}. For two classes, pass the positive class's column.")
     ranking = Ranking(is_positive, scores, weights)
@@ -32,7 +30,7 @@ def checked_ranking(is_positive: NDArray[np.bool_], scores: NDArray[Any], weight
     return ranking
 
 
-def _ranking(y_true: Any, y_score: Any, pos_label: Any, sample_weight: Any) -> Ranking:
+def _ranking(y_true: Data, y_score: Data, pos_label: Label, sample_weight: Data) -> Ranking:
     actual, scores, weights = score_rows(y_true, y_score, sample_weight, weight_role=SKLEARN_WEIGHTS).whole(omit=False)
     labels = distinct_labels(from_piece("y_true", actual))
     if len(labels) > 2 and pos_label is None:
@@ -46,7 +44,7 @@ def _points(ranking: Ranking) -> Curve:
     return ranking.count("tp", steps), ranking.count("fp", steps), steps.thresholds
 
 
-def _ends_and(inner: NDArray[Any], curve: Curve) -> Curve:
+def _ends_and(inner: Numbers, curve: Curve) -> Curve:
     kept = np.concatenate([[True], inner, [True]])
     return curve[0][kept], curve[1][kept], curve[2][kept]
 
@@ -56,7 +54,7 @@ def roc_points(ranking: Ranking, drop_intermediate: bool) -> Curve:
     if drop_intermediate and len(tp) > 2:
         tp, fp, thresholds = _ends_and(np.logical_or(np.diff(fp, 2), np.diff(tp, 2)), curve)
 
-    def rate(counts: NDArray[Any], side: str) -> NDArray[np.float64]:
+    def rate(counts: Numbers, side: str) -> FloatArray:
         if not counts[-1]:
             warn(f"y_true has no {side} rows, so their rate is NaN.")
         return np.concatenate([[0], counts]) / (counts[-1] or np.nan)
@@ -65,7 +63,7 @@ def roc_points(ranking: Ranking, drop_intermediate: bool) -> Curve:
 
 
 def roc_curve(
-    y_true: Any, y_score: Any, *, pos_label: Any = None, sample_weight: Any = None, drop_intermediate: bool = True
+    y_true: Data, y_score: Data, *, pos_label: Label = None, sample_weight: Data = None, drop_intermediate: bool = True
 ) -> Curve:
     """The false and true positive rates, and their thresholds, from infinity down."""
     require_flag("drop_intermediate", drop_intermediate)
@@ -77,7 +75,7 @@ def warn_of_no_positives() -> None:
 
 
 def precision_recall_curve(
-    y_true: Any, y_score: Any, *, pos_label: Any = None, sample_weight: Any = None, drop_intermediate: bool = False
+    y_true: Data, y_score: Data, *, pos_label: Label = None, sample_weight: Data = None, drop_intermediate: bool = False
 ) -> Curve:
     """Precision and recall at each threshold from the lowest up, then the point (1, 0); and the thresholds."""
     require_flag("drop_intermediate", drop_intermediate)
@@ -90,7 +88,7 @@ def precision_recall_curve(
     return np.append((tp / (tp + fp))[::-1], 1.0), np.append(recall[::-1], 0.0), thresholds[::-1]
 
 
-def auc(x: Any, y: Any) -> float:
+def auc(x: Data, y: Data) -> float:
     """The area under a curve by the trapezoidal rule, for `x` that rises or falls throughout."""
     rows = Rows([read_numbers(x, "x"), read_numbers(y, "y")], [NUMBERS, NUMBERS])
     if rows.n < 2:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import math
 from functools import cache
-from typing import Any
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..._errors import require_flag, warn
 from ..._inputs.arguments import indicator_rows, score_rows
@@ -25,10 +24,11 @@ from ..._states.losses import LossFormula
 from ..._states.sums.state import SumFormula
 from ..._states.sums.terms import ERROR, mean, term, total
 from ..._states.targets import Target, by_class, require_known, scored_classes
+from ..._types import Data, FloatArray, Label, Labels, Numbers
 from .targets import dtype_of, is_multilabel
 
 
-def _rows_and_labels(y_true: Any, y_proba: Any, sample_weight: Any) -> tuple[Rows, NDArray[Any] | None]:
+def _rows_and_labels(y_true: Data, y_proba: Data, sample_weight: Data) -> tuple[Rows, Labels | None]:
     """The labels are None for indicators, which have a column for each class."""
     actual = as_column(y_true, "y_true")
     if not actual.shape[0]:
@@ -39,7 +39,7 @@ def _rows_and_labels(y_true: Any, y_proba: Any, sample_weight: Any) -> tuple[Row
     return rows, distinct_labels(rows.actual)
 
 
-def _classes(found: NDArray[Any], labels: Any, rows: Rows) -> NDArray[Any]:
+def _classes(found: Labels, labels: Data, rows: Rows) -> Labels:
     """The classes that the columns of probabilities stand for, in sorted order."""
     if labels is None:
         found = scored_classes(found, rows)
@@ -73,7 +73,7 @@ def _formulas(name: str, clip: float) -> tuple[SumFormula, SumFormula]:
 def _summed(name: str, rows: Rows, target: Target, epsilon: float) -> float:
     (binary, of_losses), worst_sums = _formulas(name, epsilon), []
 
-    def row_losses(marked: NDArray[Any], probabilities: NDArray[Any]) -> NDArray[np.float64]:
+    def row_losses(marked: Numbers, probabilities: Numbers) -> FloatArray:
         losses, worst = losses_of_rows(name != "brier", epsilon, marked, probabilities)
         worst_sums.append(worst)
         return losses
@@ -86,7 +86,7 @@ def _summed(name: str, rows: Rows, target: Target, epsilon: float) -> float:
     return float(value)
 
 
-def _loss(name: str, rows: Rows, found: NDArray[Any] | None, labels: Any, y_proba: Any) -> float:
+def _loss(name: str, rows: Rows, found: Labels | None, labels: Data, y_proba: Data) -> float:
     dtype = dtype_of(y_proba)
     epsilon = max(float(np.finfo(dtype if dtype.kind == "f" else float).eps), bases.EPSILON)
     classes = np.arange(rows.width) if found is None else _classes(found, labels, rows)
@@ -97,13 +97,13 @@ def _loss(name: str, rows: Rows, found: NDArray[Any] | None, labels: Any, y_prob
 
 
 def log_loss(
-    y_true: Any,
-    y_proba: Any = None,
+    y_true: Data,
+    y_proba: Data = None,
     *,
     normalize: bool = True,
-    sample_weight: Any = None,
-    labels: Any = None,
-    y_pred: Any = "deprecated",
+    sample_weight: Data = None,
+    labels: Data = None,
+    y_pred: Data = "deprecated",
 ) -> float:
     """The mean of -log(the actual class's probability), which is first clipped at its dtype's epsilon."""
     require_flag("normalize", normalize)
@@ -118,13 +118,13 @@ def log_loss(
 
 
 def brier_score_loss(
-    y_true: Any,
-    y_proba: Any,
+    y_true: Data,
+    y_proba: Data,
     *,
-    sample_weight: Any = None,
-    pos_label: Any = None,
-    labels: Any = None,
-    scale_by_half: bool | str = "auto",
+    sample_weight: Data = None,
+    pos_label: Label = None,
+    labels: Data = None,
+    scale_by_half: bool | Literal["auto"] = "auto",
 ) -> float:
     """The mean squared distance of the probabilities from certainty in the actual class; halved for two classes."""
     if not (isinstance(scale_by_half, str) and scale_by_half == "auto"):

@@ -1,11 +1,11 @@
 """scikit-learn's regression functions."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Final, Literal, Protocol, overload
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..._errors import InvalidParameterError, require, require_choice, require_flag, require_number, warn
 from ..._inputs.arguments import unwrapped, value_rows
@@ -22,8 +22,13 @@ from ..._states.expressions import where
 from ..._states.protocol import Cause, ShortCut
 from ..._states.sums import terms
 from ..._states.sums.state import SumFormula, empty_sums
+from ..._types import Data, FloatArray, Function, HasArray, Numbers, Score, typed_as
 
-_UNIFORM = "uniform_average"
+Raw = Literal["raw_values"]
+Mean = Literal["uniform_average"] | Sequence[float] | HasArray  # not `Data`, which would let any string through
+AnyMean = Mean | Literal["variance_weighted", None]
+
+_UNIFORM: Final = "uniform_average"
 _WAYS = ("raw_values", _UNIFORM)
 _CONSTANT = Cause("y_true is constant")
 _FLOORED = Cause(
@@ -43,7 +48,7 @@ class Streamed:
     def _short_cut(self) -> ShortCut:
         return self.empty.short_cut()
 
-    def of(self, y_true: Any, y_pred: Any, sample_weight: Any, multioutput: Any) -> Any:
+    def of(self, y_true: Data, y_pred: Data, sample_weight: Data, multioutput: Raw | AnyMean) -> Score:
         if type(multioutput) is str and multioutput == _UNIFORM:
             value = self._short_cut(y_true, y_pred, sample_weight)
             if value != value:
@@ -76,7 +81,7 @@ class Streamed:
             warn(cause.text if cause is _FLOORED else f"{self._name} is undefined: {cause.text}.")
 
 
-def _output_weights(multioutput: Any, rows: Rows, ways: tuple[str, ...]) -> NDArray[Any] | None:
+def _output_weights(multioutput: Raw | AnyMean, rows: Rows, ways: tuple[str, ...]) -> Numbers | None:
     if multioutput is None or isinstance(multioutput, str):
         require_choice("multioutput", multioutput, ways)
         return None
@@ -97,7 +102,7 @@ def _output_weights(multioutput: Any, rows: Rows, ways: tuple[str, ...]) -> NDAr
     return weights
 
 
-def _averaged(values: NDArray[np.float64], multioutput: Any, weights: NDArray[Any] | None) -> Any:
+def _averaged(values: FloatArray, multioutput: Raw | AnyMean, weights: Numbers | None) -> Score:
     if isinstance(multioutput, str) and multioutput == "raw_values":
         return values.copy()
     if len(values) == 1:
@@ -148,16 +153,42 @@ _MEDIAN = declared.median_ae()
 _NO_ERRORS = _MEDIAN.empty_state((_MEDIAN,), {"nan_policy": "raise"}, keyed=False, strict=False)
 
 
+class _Error(Function, Protocol):
+    @overload
+    def __call__(self, y_true: Data, y_pred: Data, *, sample_weight: Data = ..., multioutput: Mean = ...) -> float: ...
+    @overload
+    def __call__(self, y_true: Data, y_pred: Data, *, sample_weight: Data = ..., multioutput: Raw) -> FloatArray: ...
+
+
+class _Explained(Function, Protocol):
+    @overload
+    def __call__(
+        self,
+        y_true: Data,
+        y_pred: Data,
+        *,
+        sample_weight: Data = ...,
+        multioutput: AnyMean = ...,
+        force_finite: bool = ...,
+    ) -> float: ...
+    @overload
+    def __call__(
+        self, y_true: Data, y_pred: Data, *, sample_weight: Data = ..., multioutput: Raw, force_finite: bool = ...
+    ) -> FloatArray: ...
+
+
+@typed_as(_Error)
 def mean_absolute_error(
-    y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
-) -> Any:
+    y_true: Data, y_pred: Data, *, sample_weight: Data = None, multioutput: Raw | Mean = "uniform_average"
+) -> Score:
     """The mean of abs(y_true - y_pred)."""
     return MAE.of(y_true, y_pred, sample_weight, multioutput)
 
 
+@typed_as(_Error)
 def mean_squared_error(
-    y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
-) -> Any:
+    y_true: Data, y_pred: Data, *, sample_weight: Data = None, multioutput: Raw | Mean = "uniform_average"
+) -> Score:
     """The mean of (y_true - y_pred)**2.
 
     >>> mean_squared_error([1, 2, 4], [1, 2, 1])
@@ -166,75 +197,95 @@ def mean_squared_error(
     return MSE.of(y_true, y_pred, sample_weight, multioutput)
 
 
+@typed_as(_Error)
 def root_mean_squared_error(
-    y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
-) -> Any:
+    y_true: Data, y_pred: Data, *, sample_weight: Data = None, multioutput: Raw | Mean = "uniform_average"
+) -> Score:
     """The root of the mean of (y_true - y_pred)**2."""
     return RMSE.of(y_true, y_pred, sample_weight, multioutput)
 
 
+@typed_as(_Error)
 def mean_absolute_percentage_error(
-    y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
-) -> Any:
+    y_true: Data, y_pred: Data, *, sample_weight: Data = None, multioutput: Raw | Mean = "uniform_average"
+) -> Score:
     """The mean of abs(y_true - y_pred) / abs(y_true), as a fraction. It warns if it floors y_true at epsilon."""
     return MAPE.of(y_true, y_pred, sample_weight, multioutput)
 
 
+@typed_as(_Error)
 def mean_squared_log_error(
-    y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
-) -> Any:
+    y_true: Data, y_pred: Data, *, sample_weight: Data = None, multioutput: Raw | Mean = "uniform_average"
+) -> Score:
     """The mean of (log1p(y_true) - log1p(y_pred))**2."""
     return MSLE.of(y_true, y_pred, sample_weight, multioutput)
 
 
+@typed_as(_Error)
 def root_mean_squared_log_error(
-    y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
-) -> Any:
+    y_true: Data, y_pred: Data, *, sample_weight: Data = None, multioutput: Raw | Mean = "uniform_average"
+) -> Score:
     """The root of the mean of (log1p(y_true) - log1p(y_pred))**2."""
     return RMSLE.of(y_true, y_pred, sample_weight, multioutput)
 
 
+@typed_as(_Explained)
 def r2_score(
-    y_true: Any,
-    y_pred: Any,
+    y_true: Data,
+    y_pred: Data,
     *,
-    sample_weight: Any = None,
-    multioutput: Any = "uniform_average",
+    sample_weight: Data = None,
+    multioutput: Raw | AnyMean = "uniform_average",
     force_finite: bool = True,
-) -> Any:
+) -> Score:
     """The coefficient of determination. With `force_finite`, a constant `y_true` gives 1 if fitted exactly, else 0."""
     require_flag("force_finite", force_finite)
     return R2[force_finite].of(y_true, y_pred, sample_weight, _UNIFORM if multioutput is None else multioutput)
 
 
+@typed_as(_Explained)
 def explained_variance_score(
-    y_true: Any,
-    y_pred: Any,
+    y_true: Data,
+    y_pred: Data,
     *,
-    sample_weight: Any = None,
-    multioutput: Any = "uniform_average",
+    sample_weight: Data = None,
+    multioutput: Raw | AnyMean = "uniform_average",
     force_finite: bool = True,
-) -> Any:
+) -> Score:
     """1 - var(y_true - y_pred) / var(y_true)."""
     require_flag("force_finite", force_finite)
     return EXPLAINED_VARIANCE[force_finite].of(y_true, y_pred, sample_weight, multioutput)
 
 
-def max_error(y_true: Any, y_pred: Any) -> float:
+def max_error(y_true: Data, y_pred: Data) -> float:
     """The largest abs(y_true - y_pred)."""
-    return MAX_ERROR.of(y_true, y_pred, None, _UNIFORM)
+    return MAX_ERROR.of(y_true, y_pred, None, _UNIFORM)  # type: ignore[return-value]
 
 
+@overload
 def mean_pinball_loss(
-    y_true: Any, y_pred: Any, *, sample_weight: Any = None, alpha: float = 0.5, multioutput: Any = "uniform_average"
-) -> Any:
+    y_true: Data, y_pred: Data, *, sample_weight: Data = ..., alpha: float = ..., multioutput: Mean = ...
+) -> float: ...
+@overload
+def mean_pinball_loss(
+    y_true: Data, y_pred: Data, *, sample_weight: Data = ..., alpha: float = ..., multioutput: Raw
+) -> FloatArray: ...
+def mean_pinball_loss(
+    y_true: Data,
+    y_pred: Data,
+    *,
+    sample_weight: Data = None,
+    alpha: float = 0.5,
+    multioutput: Raw | Mean = "uniform_average",
+) -> Score:
     """The loss that the `alpha` quantile minimises."""
     return pinball_at(require_number("alpha", alpha, 0, 1)).of(y_true, y_pred, sample_weight, multioutput)
 
 
+@typed_as(_Error)
 def median_absolute_error(
-    y_true: Any, y_pred: Any, *, multioutput: Any = "uniform_average", sample_weight: Any = None
-) -> Any:
+    y_true: Data, y_pred: Data, *, multioutput: Raw | Mean = "uniform_average", sample_weight: Data = None
+) -> Score:
     """The median of abs(y_true - y_pred). It is a selection, so it holds all the errors in memory."""
     rows = value_rows(y_true, y_pred, sample_weight, 0, SKLEARN_WEIGHTS)
     output_weights = _output_weights(multioutput, rows, _WAYS)

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, Literal, TypedDict, Unpack, overload
 
 import numpy as np
 
 from ..._errors import require_flag, require_whole, warn
 from ..._inputs.arguments import as_columns
 from ..._inputs.labels import positions
+from ..._types import Data, Score, ZeroDivision
 from .setwise import Setwise, three_ratios
 from .targets import dtype_of
 
+Report = dict[str, Any]  # "accuracy" is a float and the rest are dicts, and a union would make users narrow each
 _HEADINGS = ("precision", "recall", "f1-score", "support")
 
 
-def _class_names(counted: Setwise, labels: Any, target_names: Any, *sides: Any) -> list[Any]:
+def _class_names(counted: Setwise, labels: Data, target_names: Collection[str] | None, *sides: Data) -> list[str]:
     shown = counted.scores.labels
     if target_names is None:
         if labels is not None:
@@ -31,24 +34,44 @@ def _class_names(counted: Setwise, labels: Any, target_names: Any, *sides: Any) 
     return list(target_names)
 
 
+class _Options(TypedDict, total=False):
+    labels: Data
+    target_names: Collection[str] | None
+    sample_weight: Data
+    digits: int
+    zero_division: ZeroDivision
+
+
+@overload
 def classification_report(
-    y_true: Any,
-    y_pred: Any,
+    y_true: Data, y_pred: Data, *, output_dict: Literal[False] = ..., **options: Unpack[_Options]
+) -> str: ...
+@overload
+def classification_report(
+    y_true: Data, y_pred: Data, *, output_dict: Literal[True], **options: Unpack[_Options]
+) -> Report: ...
+@overload
+def classification_report(
+    y_true: Data, y_pred: Data, *, output_dict: bool, **options: Unpack[_Options]
+) -> str | Report: ...
+def classification_report(
+    y_true: Data,
+    y_pred: Data,
     *,
-    labels: Any = None,
-    target_names: Any = None,
-    sample_weight: Any = None,
+    labels: Data = None,
+    target_names: Collection[str] | None = None,
+    sample_weight: Data = None,
     digits: int = 2,
     output_dict: bool = False,
-    zero_division: float | str = "warn",
-) -> Any:
+    zero_division: ZeroDivision = "warn",
+) -> str | Report:
     """Precision, recall, F1 and support for each class and on average, as text or as a dict."""
     require_whole("digits", digits, 0)
     require_flag("output_dict", output_dict)
     y_true, y_pred, sample_weight = as_columns(y_true, y_pred, sample_weight)
     counted = Setwise(y_true, y_pred, labels, sample_weight, zero_division)
     names, support = _class_names(counted, labels, target_names, y_true, y_pred), counted.support()
-    columns = [column.tolist() for column in (*counted.ratios(three_ratios(), None), support)]
+    columns = [column.tolist() for column in (*counted.ratios(three_ratios(), None), support)]  # type: ignore[union-attr]
     classes = [(name, list(values)) for name, *values in zip(names, *columns, strict=False)]
 
     single = counted.indicators is None
@@ -61,7 +84,7 @@ def classification_report(
         averages = {"accuracy": averages.pop("micro avg"), **averages}
 
     if output_dict:
-        report: dict[Any, Any] = {
+        report: Report = {
             name: dict(zip(_HEADINGS, map(float, values), strict=True))
             for name, values in [*classes, *averages.items()]
         }
@@ -69,10 +92,10 @@ def classification_report(
 
     width = max(*map(len, names), len("weighted avg"), digits)
 
-    def line(name: str, cells: Any) -> str:
+    def line(name: str, cells: Iterable[object]) -> str:
         return f"{name:>{width}} " + "".join(f" {cell:>9}" for cell in cells) + "\n"
 
-    def scores(name: str, values: list[Any], blank: int = 0) -> str:
+    def scores(name: str, values: Sequence[Score], blank: int = 0) -> str:
         return line(name, [*[""] * blank, *(f"{value:.{digits}f}" for value in values[blank:3]), values[3]])
 
     footer = (scores(name, values, 2 * (name == "accuracy")) for name, values in averages.items())

@@ -1,7 +1,7 @@
 """scikit-learn's scores of each class against the rest, with their averages."""
 
 import math
-from typing import Any
+from typing import Literal, Protocol, TypedDict, Unpack, overload
 
 import numpy as np
 
@@ -16,7 +16,11 @@ from ..._states.confusion.options import Options, check_pos_label, check_zero_di
 from ..._states.confusion.quotients import Quotient, Ratio, mean
 from ..._states.confusion.state import MOST_QUICK_ROWS
 from ..._states.expressions import given
+from ..._types import Data, FloatArray, Function, Label, Numbers, Score, ZeroDivision, typed_as
 from .targets import Indicators, read_targets
+
+Average = Literal["binary", "micro", "macro", "weighted", "samples"]
+Names = list[str] | tuple[str, ...] | set[str]
 
 PROGRAMS = {name: RATIOS[name].program() for name in ("precision", "recall", "f1", "jaccard")}
 PROGRAMS["fbeta"] = RATIOS["fbeta"].with_parameters(beta=given(entries.PARAMETER)).program()
@@ -27,7 +31,9 @@ _LACKING = {"precision": "predicted", "recall": "true", "f-score": "true or pred
 class Setwise:
     """The counts of one call, from which several ratios and averages may be read."""
 
-    def __init__(self, y_true: Any, y_pred: Any, labels: Any, sample_weight: Any, zero_division: Any = "warn") -> None:
+    def __init__(
+        self, y_true: Data, y_pred: Data, labels: Data, sample_weight: Data, zero_division: ZeroDivision = "warn"
+    ) -> None:
         check_zero_division(zero_division)
         labels = None if labels is None else read_label_list(labels, repeats=True)
         targets = read_targets(y_true, y_pred, sample_weight, labels)
@@ -48,13 +54,13 @@ class Setwise:
             raise ValueError("Samplewise scores need multilabel indicators, and these rows have one label each.")
         return self.indicators
 
-    def support(self) -> Any:
+    def support(self) -> Numbers:
         support = self.scores.shown.count("support")
         # scikit-learn's counts turn to floats when there is no hit, which shows in its report.
         no_hit = self.indicators is None and not np.count_nonzero(self.tally.counts.count("tp"))
         return support.astype(float) if no_hit else support
 
-    def positive(self, pos_label: Any) -> Counts:
+    def positive(self, pos_label: Label) -> Counts:
         if self.indicators is not None or len(self.tally.labels) > 2:
             kind = "multiclass" if self.indicators is None else "multilabel-indicator"
             raise ValueError(
@@ -65,8 +71,8 @@ class Setwise:
         return Classes(self.tally, Options()).of_label(label)
 
     def ratios(
-        self, wanted: dict[str, Ratio], average: str | None, pos_label: Any = 1, warn_for: Any = tuple(_LACKING)
-    ) -> list[Any]:
+        self, wanted: dict[str, Ratio], average: str | None, pos_label: Label = 1, warn_for: Names = tuple(_LACKING)
+    ) -> list[Score]:
         require_choice("average", average, _AVERAGES)
         if average != "binary" and pos_label not in (None, 1):
             warn(
@@ -104,14 +110,14 @@ def _one_ratio(
     name: str,
     ratio: str,
     beta: float | None,
-    y_true: Any,
-    y_pred: Any,
-    labels: Any,
-    pos_label: Any,
-    average: Any,
-    sample_weight: Any,
-    zero_division: Any,
-) -> Any:
+    y_true: Data,
+    y_pred: Data,
+    labels: Data,
+    pos_label: Label,
+    average: Average | None,
+    sample_weight: Data,
+    zero_division: ZeroDivision,
+) -> Score:
     if type(average) is str and average == "binary" and labels is None and type(pos_label) is int and pos_label == 1:
         if zero_division != "warn":
             check_zero_division(zero_division)
@@ -127,48 +133,65 @@ def _one_ratio(
     )[0]
 
 
+class _Options(TypedDict, total=False):
+    labels: Data
+    pos_label: Label
+    sample_weight: Data
+    zero_division: ZeroDivision
+
+
+class _Ratio(Function, Protocol):
+    @overload
+    def __call__(self, y_true: Data, y_pred: Data, *, average: Average = ..., **options: Unpack[_Options]) -> float: ...
+    @overload
+    def __call__(self, y_true: Data, y_pred: Data, *, average: None, **options: Unpack[_Options]) -> FloatArray: ...
+
+
+@typed_as(_Ratio)
 def precision_score(
-    y_true: Any,
-    y_pred: Any,
+    y_true: Data,
+    y_pred: Data,
     *,
-    labels: Any = None,
-    pos_label: Any = 1,
-    average: str | None = "binary",
-    sample_weight: Any = None,
-    zero_division: float | str = "warn",
-) -> Any:
+    labels: Data = None,
+    pos_label: Label = 1,
+    average: Average | None = "binary",
+    sample_weight: Data = None,
+    zero_division: ZeroDivision = "warn",
+) -> Score:
     """tp / (tp + fp)."""
     return _one_ratio(
         "precision", "precision", None, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
     )
 
 
+@typed_as(_Ratio)
 def recall_score(
-    y_true: Any,
-    y_pred: Any,
+    y_true: Data,
+    y_pred: Data,
     *,
-    labels: Any = None,
-    pos_label: Any = 1,
-    average: str | None = "binary",
-    sample_weight: Any = None,
-    zero_division: float | str = "warn",
-) -> Any:
+    labels: Data = None,
+    pos_label: Label = 1,
+    average: Average | None = "binary",
+    sample_weight: Data = None,
+    zero_division: ZeroDivision = "warn",
+) -> Score:
     """tp / (tp + fn)."""
     return _one_ratio(
         "recall", "recall", None, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
     )
 
 
+@typed_as(_Ratio)
 def f1_score(
-    y_true: Any,
-    y_pred: Any,
+    y_true: Data,
+    y_pred: Data,
     *,
-    labels: Any = None,
-    pos_label: Any = 1,
-    average: str | None = "binary",
-    sample_weight: Any = None,
-    zero_division: float | str = "warn",
-) -> Any:
+    labels: Data = None,
+    pos_label: Label = 1,
+    average: Average | None = "binary",
+    sample_weight: Data = None,
+    zero_division: ZeroDivision = "warn",
+) -> Score:
     """The harmonic mean of precision and recall.
 
     >>> f1_score([1, 0, 1, 1], [1, 0, 0, 1])
@@ -177,17 +200,25 @@ def f1_score(
     return _one_ratio("f-score", "f1", None, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
 
 
+@overload
 def fbeta_score(
-    y_true: Any,
-    y_pred: Any,
+    y_true: Data, y_pred: Data, *, beta: float, average: Average = ..., **options: Unpack[_Options]
+) -> float: ...
+@overload
+def fbeta_score(
+    y_true: Data, y_pred: Data, *, beta: float, average: None, **options: Unpack[_Options]
+) -> FloatArray: ...
+def fbeta_score(
+    y_true: Data,
+    y_pred: Data,
     *,
     beta: float,
-    labels: Any = None,
-    pos_label: Any = 1,
-    average: str | None = "binary",
-    sample_weight: Any = None,
-    zero_division: float | str = "warn",
-) -> Any:
+    labels: Data = None,
+    pos_label: Label = 1,
+    average: Average | None = "binary",
+    sample_weight: Data = None,
+    zero_division: ZeroDivision = "warn",
+) -> Score:
     """The F-score that counts recall `beta` times as much as precision."""
     beta = require_number("beta", beta, 0, math.inf)
     return _one_ratio(
@@ -195,16 +226,17 @@ def fbeta_score(
     )
 
 
+@typed_as(_Ratio)
 def jaccard_score(
-    y_true: Any,
-    y_pred: Any,
+    y_true: Data,
+    y_pred: Data,
     *,
-    labels: Any = None,
-    pos_label: Any = 1,
-    average: str | None = "binary",
-    sample_weight: Any = None,
-    zero_division: float | str = "warn",
-) -> Any:
+    labels: Data = None,
+    pos_label: Label = 1,
+    average: Average | None = "binary",
+    sample_weight: Data = None,
+    zero_division: ZeroDivision = "warn",
+) -> Score:
     """tp / (tp + fn + fp)."""
     if zero_division != "warn":
         check_zero_division(zero_division, nan_allowed=False)
@@ -226,18 +258,31 @@ def three_ratios(beta: float = 1.0) -> dict[str, Ratio]:
     }
 
 
+class _AllOptions(_Options, total=False):
+    beta: float
+    warn_for: Names
+
+
+@overload
 def precision_recall_fscore_support(
-    y_true: Any,
-    y_pred: Any,
+    y_true: Data, y_pred: Data, *, average: Average, **options: Unpack[_AllOptions]
+) -> tuple[float, float, float, None]: ...
+@overload
+def precision_recall_fscore_support(
+    y_true: Data, y_pred: Data, *, average: Literal["warn", None] = ..., **options: Unpack[_AllOptions]
+) -> tuple[FloatArray, FloatArray, FloatArray, Numbers]: ...
+def precision_recall_fscore_support(
+    y_true: Data,
+    y_pred: Data,
     *,
     beta: float = 1.0,
-    labels: Any = None,
-    pos_label: Any = 1,
-    average: str | None = "warn",
-    warn_for: Any = ("precision", "recall", "f-score"),
-    sample_weight: Any = None,
-    zero_division: float | str = "warn",
-) -> tuple[Any, Any, Any, Any]:
+    labels: Data = None,
+    pos_label: Label = 1,
+    average: Average | Literal["warn"] | None = "warn",
+    warn_for: Names = ("precision", "recall", "f-score"),
+    sample_weight: Data = None,
+    zero_division: ZeroDivision = "warn",
+) -> tuple[Score, Score, Score, Numbers | None]:
     """Precision, recall, the F-score, and, unless they are averaged, each class's support."""
     require(isinstance(warn_for, list | tuple | set), "warn_for", warn_for, "a list, tuple or set")
     if isinstance(average, str) and average == "warn":
@@ -251,8 +296,8 @@ def precision_recall_fscore_support(
 
 
 def multilabel_confusion_matrix(
-    y_true: Any, y_pred: Any, *, sample_weight: Any = None, labels: Any = None, samplewise: bool = False
-) -> Any:
+    y_true: Data, y_pred: Data, *, sample_weight: Data = None, labels: Data = None, samplewise: bool = False
+) -> Numbers:
     """[[tn, fp], [fn, tp]] for each class, or with `samplewise` for each row."""
     require_flag("samplewise", samplewise)
     counted = Setwise(y_true, y_pred, labels, sample_weight)

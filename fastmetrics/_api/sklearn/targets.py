@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..._inputs.arguments import indicator_rows, label_rows, maybe_sparse_column, unwrapped
 from ..._inputs.column import Column
@@ -19,6 +18,7 @@ from ..._states.confusion.counts import Counts
 from ..._states.confusion.options import Options
 from ..._states.confusion.state import Confusion, Setup
 from ..._threads import each
+from ..._types import Data, FloatArray, IntArray, Labels
 
 _MULTILABEL = Setup((), Options(multilabel=True), Counting())
 _SETUPS = [
@@ -37,7 +37,7 @@ def is_multilabel(column: Column) -> bool:
 class Indicators:
     """Multilabel rows. `chosen` picks and orders the columns."""
 
-    def __init__(self, actual: Column, predicted: Column, sample_weight: Any, chosen: NDArray[Any] | None) -> None:
+    def __init__(self, actual: Column, predicted: Column, sample_weight: Data, chosen: Labels | None) -> None:
         self._rows = rows = indicator_rows(actual, predicted, sample_weight, weight_role=SKLEARN_WEIGHTS)
         if not rows.n:
             raise no_rows()
@@ -47,7 +47,7 @@ class Indicators:
         self.labels = np.arange(rows.width)[self._chosen]
 
     @lazy
-    def weights(self) -> NDArray[np.float64] | None:
+    def weights(self) -> FloatArray | None:
         column = self._rows.columns[2]
         if column is None:
             return None
@@ -64,7 +64,7 @@ class Indicators:
     def by_label(self) -> Counts:
         return self.tally.counts.of_classes(self._chosen)
 
-    def _row_counts(self, span: Span) -> NDArray[np.int64]:
+    def _row_counts(self, span: Span) -> IntArray:
         pieces = self._rows.screened(self._rows.read(span), span[0], omit=False)
         y, p = (piece.values[:, self._chosen] != 0 for piece in pieces[:2])
         both = y * p  # element by element, for sparse arrays too
@@ -79,7 +79,7 @@ class Indicators:
 
 
 def read_targets(
-    y_true: Any, y_pred: Any, sample_weight: Any, labels: NDArray[Any] | None = None, pairs: int = NO_PAIRS
+    y_true: Data, y_pred: Data, sample_weight: Data, labels: Labels | None = None, pairs: int = NO_PAIRS
 ) -> Confusion | Indicators:
     """Single labels are counted at once; a row of weight 0 keeps its labels."""
     state = Confusion(_SETUPS[pairs])
@@ -98,7 +98,7 @@ def read_targets(
     return state.with_orders_of(rows).added_rows(rows)
 
 
-def single_labels(y_true: Any, y_pred: Any, sample_weight: Any, pairs: int = NO_PAIRS) -> Confusion:
+def single_labels(y_true: Data, y_pred: Data, sample_weight: Data, pairs: int = NO_PAIRS) -> Confusion:
     targets = read_targets(y_true, y_pred, sample_weight, None, pairs)
     if isinstance(targets, Indicators):
         raise ValueError(
@@ -107,7 +107,7 @@ def single_labels(y_true: Any, y_pred: Any, sample_weight: Any, pairs: int = NO_
     return targets
 
 
-def dtype_of(source: Any) -> np.dtype[Any]:
+def dtype_of(source: Data) -> np.dtype[Any]:
     """The dtype of an argument that has been checked; for categories, that of their values."""
     dtype = source.dtype if type(source) is np.ndarray else as_column(source, "").read(0, 1).decoded().dtype
     is_foreign = dtype.isbuiltin == 2 and is_real(dtype)  # such as JAX's bfloat16
