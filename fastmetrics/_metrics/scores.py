@@ -7,25 +7,22 @@ import numpy as np
 
 from .._kernels.labels.probabilities import row_losses
 from .._kernels.sums import bases
+from .._states.confusion.quotients import divide
 from .._states.losses import LossFormula
+from .._states.protocol import Values
 from .._states.ranked.areas import AreaFormula
-from .._states.ranked.ranking import Ranking
+from .._states.ranked.segments import Segments
 from .._states.sums.state import SumFormula
 from .._states.sums.terms import mean, term
-from .._states.sums.totals import exact_sum_of_chunks
 from .._types import FloatArray, Numbers
 from .kinds import SCORES
 from .registry import declare
 from .values import mean_residual, mse
 
 
-def roc_area(ranking: Ranking) -> float:
-    if not ranking.has_both_classes:
-        return math.nan
-    # Scaling each class by a power of two changes no bits, and keeps any weights from underflowing.
-    (positives, up), (negatives, across) = math.frexp(ranking.positive.total), math.frexp(ranking.negative.total)
-    areas = (np.ldexp(np.diff(fp), -across) * np.ldexp(tp[1:] + tp[:-1], -up) for tp, fp in ranking.rises())
-    return exact_sum_of_chunks(areas) / (2 * positives * negatives)
+def roc_area(scores: Segments) -> Values:
+    positives, negatives = scores.scaled_sides()
+    return divide(scores.summed(lambda step: step.run * step.height), 2 * positives * negatives, math.nan).value
 
 
 @declare(SCORES, "greater", other_names=("auc", "auroc", "auc_roc", "c_statistic"))
@@ -34,12 +31,9 @@ def roc_auc() -> AreaFormula:
     return AreaFormula(roc_area)
 
 
-def precision_area(ranking: Ranking) -> float:
-    if not ranking.positive.total:
-        return math.nan
-    positives, up = math.frexp(ranking.positive.total)
-    areas = (np.ldexp(np.diff(tp), -up) * (tp[1:] / (tp[1:] + fp[1:])) for tp, fp in ranking.rises())
-    return exact_sum_of_chunks(areas) / positives
+def precision_area(scores: Segments) -> Values:
+    positives, _ = scores.scaled_sides()
+    return divide(scores.summed(lambda step: step.rise * step.precision), positives, math.nan).value
 
 
 @declare(SCORES, "greater", needs_positive=True, other_names=("pr_auc", "auprc", "aucpr", "auc_pr", "ap"))

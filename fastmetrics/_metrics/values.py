@@ -10,6 +10,7 @@ from .._kernels.sums import bases
 from .._states.expressions import Expression, Operand, is_finite, sqrt, where
 from .._states.protocol import Cause
 from .._states.ranked.errors import ErrorFormula
+from .._states.ranked.segments import sort_pairs
 from .._states.sums.state import Condition, SumFormula
 from .._states.sums.terms import (
     ACTUAL,
@@ -31,7 +32,7 @@ from .._states.sums.terms import (
     total,
     underflow_bound,
 )
-from .._states.sums.totals import ascending_order, running_totals
+from .._states.sums.totals import running_totals
 from .._types import FloatArray, Numbers, ZeroActual
 from .kinds import VALUES
 from .registry import declare
@@ -230,14 +231,15 @@ def median(values: FloatArray, weights: Numbers | None) -> float:
         values.partition(middle)
         low, high = values[middle] if len(values) % 2 else values[:middle].max(), values[middle]
     else:
-        values, weights = values[weights > 0], weights[weights > 0].astype(np.float64)
+        values, weights = (values.copy(), weights) if weights.all() else (values[weights > 0], weights[weights > 0])
+        weights = weights.astype(np.float64)
         if not len(values):
             raise no_rows()
-        order = ascending_order(np.minimum(values, np.finfo(np.float64).max))
-        below = running_totals(weights[order] * (2.0**-64 if weights.max() > 1e280 else 1))  # so the total is finite
+        sort_pairs(values, weights)
+        below = running_totals(weights * 2.0**-64 if weights.max() > 1e280 else weights)  # so that the total is finite
         # Decimal weights such as 0.1 and 0.2 against 0.3 balance only to rounding.
         half, slack = below[-1] / 2, below[-1] * 2.0**-53
-        low, high = (values[order[np.searchsorted(below, half + side * slack) - 1]] for side in (-1, 2))
+        low, high = (values[np.searchsorted(below, half + side * slack) - 1] for side in (-1, 2))
     return float(low if low == high else low / 2 + high / 2)
 
 

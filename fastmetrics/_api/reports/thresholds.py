@@ -64,7 +64,7 @@ class ThresholdReport(EveryScore[FloatArray], ByName, Tabular):
             raise ValueError(
                 f"{name} does not depend on a threshold. Choose a metric of labels, such as 'f1' or 'mcc'."
             )
-        if not self._ranking.has_both_classes:
+        if not self._ranking.has_both_classes():
             raise ValueError(f"No threshold is best: {ONE_CLASS.text}.")
         curve, threshold, best = self._curve(metric), np.nan, -np.inf
         for steps in self._ranking.steps():
@@ -84,7 +84,7 @@ class ThresholdReport(EveryScore[FloatArray], ByName, Tabular):
         bound = one_metric(metric)
         if bound.declaration.name not in _AREAS or bound.chosen:
             return np.concatenate([part.value for part in map(self._curve(metric), self._ranking.steps())])
-        if not self._ranking.has_both_classes:
+        if not self._ranking.has_both_classes():
             warn(f"{bound.name} is undefined: {ONE_CLASS.text}.")
         return self._area(bound)
 
@@ -116,7 +116,7 @@ class ThresholdReport(EveryScore[FloatArray], ByName, Tabular):
 
     def _layout(self) -> tuple[list[Table], list[str]]:
         tables: list[Table] = [[["metric", "value"], ["n", self.n], *([name, self._area(name)] for name in _AREAS)]]
-        if not self._ranking.has_both_classes:
+        if not self._ranking.has_both_classes():
             return tables, [f"No threshold is best: {ONE_CLASS.text}."]
         return [
             *tables,

@@ -31,7 +31,7 @@ _AVERAGES = ("micro", "macro", "samples", "weighted", None)
 
 
 def _roc_area(ranking: Ranking, max_fpr: float | None = None) -> float:
-    if not ranking.has_both_classes:
+    if not ranking.has_both_classes():
         warn("ROC AUC is undefined: y_true holds only one class.")
         return np.nan
     if max_fpr is None or max_fpr == 1:

@@ -1,10 +1,12 @@
 """What Python calls to round exact numbers."""
 
 from ..lowlevel.arrays import Array
-from ..lowlevel.compile import entry
+from ..lowlevel.compile import entry, kernel
 from ..lowlevel.memory import clear, floats_at, ints_at, stack_ints
 from ..lowlevel.vectors import to_bits
-from .limbs import DIGITS, LIMB_BITS, deposit, normalise, rounded, split_float
+from .limbs import DIGITS, FLOAT_WINDOW, LIMB_BITS, deposit, normalise, rounded, split_float
+
+_FIRST_LIMB, _LIMBS = FLOAT_WINDOW[0], FLOAT_WINDOW[1] - FLOAT_WINDOW[0]
 
 
 @entry
@@ -16,14 +18,36 @@ def round_rows(limbs: Array, first: int, out: Array) -> None:
         row += 1
 
 
+@kernel
+def _sum_and_error(a: float, b: float) -> tuple[float, float]:
+    total = a + b
+    from_b = total - a
+    return total, (a - (total - from_b)) + (b - from_b)
+
+
 @entry
-def running_totals(weights: Array, first_limb: int, size: int, totals: Array) -> None:
-    """Write the exact sum of the first i positive weights, rounded once, for each i from 0."""
-    limbs, digits, out = stack_ints(DIGITS), stack_ints(DIGITS), floats_at(totals.address)
-    clear(limbs, size)
-    out[0], i = 0.0, 0
-    while i < weights.rows:
-        integer, position = split_float(to_bits(floats_at(weights.address + i * weights.row_step)[0]))
-        deposit(limbs, integer, position - LIMB_BITS * first_limb)
-        i += 1
-        out[i] = rounded(normalise(limbs, size, first_limb, digits))
+def running_totals(weights: Array, starts: Array, from_top: bool, totals: Array) -> None:
+    """For each segment between two starts, write the exact sum of its first (or last) i weights, rounded once.
+
+    Two floats hold most such sums exactly. Where they do not, the segment is added up again in limbs.
+    """
+    limbs, digits, step = stack_ints(DIGITS), stack_ints(DIGITS), -1 if from_top else 1
+    for segment in range(starts.rows - 1):
+        start, end = ints_at(starts.address)[segment], ints_at(starts.address)[segment + 1]
+        own, out = (
+            floats_at(weights.address + 8 * (end - 1 if from_top else start)),
+            floats_at(totals.address + 8 * (start + segment)),
+        )
+        out[0] = high = low = lost = 0.0
+        for i in range(end - start):
+            high, error = _sum_and_error(high, own[step * i])
+            low, error = _sum_and_error(low, error)
+            lost += abs(error)
+            out[i + 1] = high + low
+        if lost == 0:
+            continue
+        clear(limbs, _LIMBS)
+        for i in range(end - start):
+            integer, position = split_float(to_bits(own[step * i]))
+            deposit(limbs, integer, position - LIMB_BITS * _FIRST_LIMB)
+            out[i + 1] = rounded(normalise(limbs, _LIMBS, _FIRST_LIMB, digits))

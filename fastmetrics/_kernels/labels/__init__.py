@@ -1,1 +1,1 @@
-"""From labels to counts, and from sorted scores to counts at each threshold."""
+"""From labels to counts, and from class probabilities to losses."""

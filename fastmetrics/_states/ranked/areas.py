@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -16,21 +16,21 @@ from ..._inputs.faults import NUMBERS
 from ..._inputs.headings import Headings
 from ..._inputs.labels import find
 from ..._inputs.rows import Rows
-from ..._types import Data, Keywords, Stored
+from ..._types import Data, IntArray, Keywords, Stored
 from ..confusion.classes import ONE_CLASS
 from ..confusion.options import parse_options
 from ..confusion.quotients import mean
-from ..protocol import Cause, Finished, Values
+from ..protocol import Cause, Finished, Reweigher, Values, drawn_weights
 from ..targets import Target, class_places, rows_with
 from .bags import Bag
-from .ranking import Ranking
+from .segments import Segments, sorted_segments
 from .state import Columns, Ranked
 
 
 class AreaFormula(NamedTuple):
     """`area` is of one class against the rest. With a column for each class, the metric is their mean."""
 
-    area: Callable[[Ranking], float]
+    area: Callable[[Segments], Values]
     family: str = "areas"
     needs_every_class: bool = True
     causes: tuple[Cause, ...] = (ONE_CLASS, Cause("a class is in no row of y_true, or in all", in_actuals=True))
@@ -72,21 +72,47 @@ class Areas(Ranked):
         places = class_places(y, classes)
         return tuple(Bag(scores, places == column) for column, scores in enumerate(p.values.T))
 
-    def _results(self, columns: Columns) -> tuple[list[Values], list[Values]]:
+    def _scored(self, columns: Columns) -> Columns:
         target = self.target
         if target.classes is not None and (self._is_binary or target.options.pos_label is not None):
-            columns = (columns[find(target.classes, target.positive) or 0],)
-        areas, code = [], 0
-        for scores, is_positive, weights, _ in columns:
-            assert is_positive is not None
-            ranking = Ranking(is_positive, scores, weights)
-            areas.append([formula.area(ranking) for formula in self.formulas])
-            if not ranking.has_both_classes:
-                code = 1 if target.classes is None else 2
+            return (columns[find(target.classes, target.positive) or 0],)
+        return columns
+
+    def _of_classes(self, classes: Iterable[Segments]) -> tuple[list[Values], list[Values]]:
+        areas, is_complete = [], True
+        for segments in classes:
+            areas.append([formula.area(segments) for formula in self.formulas])
+            is_complete &= segments.has_both_classes()
+        codes = [(1 - is_complete) * (1 if self.target.classes is None else 2)] * len(self.formulas)
         if len(areas) == 1:
-            return areas[0], [code] * len(self.formulas)
-        means = [math.nan if np.isnan(own).any() else float(mean(own)) for own in np.array(areas).T]
-        return means, [code] * len(self.formulas)
+            return areas[0], codes
+        means = [np.where(np.isnan(own).any(axis=0), np.nan, mean(own)) for own in np.array(areas).swapaxes(0, 1)]
+        return [one if one.ndim else one.item() for one in means], codes
+
+    def _results(self, columns: Columns) -> tuple[list[Values], list[Values]]:
+        n_keys = len(self.counts)
+        values, codes = self._of_classes(
+            Segments(*sorted_segments(np.asarray(bag.is_positive), bag.values, bag.weights, bag.keys, n_keys))
+            for bag in self._scored(columns)
+        )
+        return (list(map(np.atleast_1d, values)), list(map(np.atleast_1d, codes))) if self.keyed else (values, codes)
+
+    def reweigher(self, rows: Rows) -> Reweigher:
+        """One sort serves all the resamples."""
+        state, in_order = self.added_rows(rows), []
+        for bag in state._scored(state._columns()):
+            scores, numbers, starts = sorted_segments(np.asarray(bag.is_positive), bag.values, np.arange(bag.size))
+            order = np.asarray(numbers, np.intp)
+            in_order.append((scores, order, None if bag.weights is None else Piece(bag.weights[order]), starts))
+
+        def reweighed(drawn: IntArray) -> Values:
+            classes = (
+                Segments(scores, drawn_weights(drawn.take(order), w), starts) for scores, order, w, starts in in_order
+            )
+            values, codes = state._of_classes(classes)
+            return math.nan if codes[0] else values[0]
+
+        return reweighed
 
     def plus(self, other: Self) -> Self:
         return super().plus(other)._replace(target=self.target.plus(other.target))

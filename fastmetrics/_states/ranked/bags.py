@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -28,6 +29,13 @@ class Bag(NamedTuple):
 
     def where(self, rows: IntArray | slice) -> Bag:
         return Bag._make(None if column is None else column[rows] for column in self)
+
+    def by_key(self, keys: IntArray) -> list[Bag]:
+        """A bag for each of the keys that occur."""
+        assert self.keys is not None
+        order = np.argsort(self.keys, kind="stable")
+        starts, in_order = np.searchsorted(self.keys[order], keys).tolist(), self._replace(keys=None).where(order)
+        return [in_order.where(slice(*span)) for span in itertools.pairwise([*starts, self.size])]
 
     def pooled(self) -> Bag:
         """A bag that gives the same results, with equal rows as one, if that makes it much smaller."""

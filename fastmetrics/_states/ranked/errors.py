@@ -13,8 +13,8 @@ from ..._inputs.column import Piece
 from ..._inputs.headings import Headings
 from ..._inputs.rows import Rows
 from ..._threads import each
-from ..._types import Data, FloatArray, Keywords, Numbers, Stored
-from ..protocol import Cause, Values
+from ..._types import Data, FloatArray, IntArray, Keywords, Numbers, Stored
+from ..protocol import Cause, Reweigher, Values
 from .bags import Bag
 from .state import Columns, Ranked
 
@@ -66,13 +66,35 @@ class Errors(Ranked):
         return tuple(map(Bag, errors))
 
     def _results(self, columns: Columns) -> tuple[list[Values], list[Values]]:
+        if self.keyed:
+            occurring = np.flatnonzero(self.counts)
+            by_key = np.array(
+                [self._of_one_key(own) for own in zip(*(bag.by_key(occurring) for bag in columns), strict=True)]
+            )
+            places = np.maximum(np.cumsum(self.counts > 0) - 1, 0)  # a key without rows repeats another's values
+            values = list(by_key.swapaxes(0, 1)[:, places])
+        else:
+            values = self._of_one_key(columns)
+        return values, [1 * (value == np.inf) for value in values]
+
+    def _of_one_key(self, columns: Columns) -> list[Values]:
         values: list[Values] = []
         for formula in self.formulas:
             by_output = [
                 formula.statistic(bag.values.copy() if self.parts else bag.values, bag.weights) for bag in columns
             ]
             values.append(by_output[0] if self.outputs == 1 else np.array(by_output))
-        return values, [1 * (value == np.inf) for value in values]
+        return values
+
+    def reweigher(self, rows: Rows) -> Reweigher:
+        state = self.added_rows(rows)
+        columns = state._columns()
+
+        def reweighed(drawn: IntArray) -> Values:
+            chosen = np.repeat(np.arange(len(drawn)), drawn)
+            return state._of_one_key(tuple(bag.where(chosen) for bag in columns))[0]
+
+        return reweighed
 
     def plus(self, other: Self) -> Self:
         return super().plus(other)._with_outputs(other.outputs)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import abc
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -13,7 +12,7 @@ import numpy as np
 from ..._inputs.column import Piece
 from ..._inputs.rows import Rows, Span, no_rows
 from ..._types import IntArray, Stored
-from ..protocol import Codes, Finished, KeyedState, Reweigher, Values, stacked
+from ..protocol import Codes, Finished, KeyedState, Values, stacked
 from .bags import Bag, joined
 
 Columns = tuple[Bag, ...]  # some rows: a bag for each column
@@ -50,7 +49,7 @@ class Ranked(KeyedState):
 
     @abc.abstractmethod
     def _results(self, columns: Columns) -> tuple[list[Values], list[Values]]:
-        """The value of each formula, and its code, for the rows of one key."""
+        """The value of each formula, and its code."""
 
     def _replace(self, **changes: object) -> Self:
         """`dataclasses.replace` would be a good part of a small call."""
@@ -109,25 +108,7 @@ class Ranked(KeyedState):
         return parts[0] if len(parts) == 1 else _merged(parts)
 
     def finish(self) -> Finished:
-        columns = self._columns()
-        if not self.keyed:
-            return Finished(self.rows, *self._results(columns))
-        occurring = np.flatnonzero(self.counts)
-        results = [self._results(own) for own in zip(*(_by_key(bag, occurring) for bag in columns), strict=True)]
-        places = np.maximum(np.cumsum(self.counts > 0) - 1, 0)  # a key without rows repeats another's results
-        values, codes = (list(np.array(side).swapaxes(0, 1)[:, places]) for side in zip(*results, strict=True))
-        return Finished(self.counts, values, codes)
-
-    def reweigher(self, rows: Rows) -> Reweigher:
-        state = self.added_rows(rows)
-        columns = state._columns()
-
-        def reweighed(drawn: IntArray) -> Values:
-            chosen = np.repeat(np.arange(len(drawn)), drawn)
-            values, codes = state._results(tuple(bag.where(chosen) for bag in columns))
-            return np.where(codes[0], np.nan, values[0])
-
-        return reweighed
+        return Finished(self.counts if self.keyed else self.rows, *self._results(self._columns()))
 
     def export(self) -> Stored:
         parts = self.parts + self.fresh
@@ -137,11 +118,9 @@ class Ranked(KeyedState):
     def restore(self, stored: Stored, n_keys: int | None) -> Self:
         counts = np.array(stored["counts"], np.int64).reshape(1 if n_keys is None else n_keys)
         columns = tuple(map(Bag.restore, stored["columns"]))
+        for bag in columns:  # the kernels trust what they are given
+            has_keys = bag.keys is not None and 0 <= bag.keys.min() <= bag.keys.max() < len(counts)
+            is_weighed = bag.weights is None or 0 < bag.weights.min() <= bag.weights.max() < np.inf
+            if has_keys != self.keyed or not is_weighed or np.isnan(bag.values).any():
+                raise ValueError("The stored values are damaged.")
         return self._replace(counts=counts, parts=(columns,) if columns else ())
-
-
-def _by_key(bag: Bag, keys: IntArray) -> list[Bag]:
-    assert bag.keys is not None
-    order = np.argsort(bag.keys, kind="stable")
-    starts, in_order = np.searchsorted(bag.keys[order], keys).tolist(), bag._replace(keys=None).where(order)
-    return [in_order.where(slice(*span)) for span in itertools.pairwise([*starts, bag.size])]

@@ -1,50 +1,59 @@
-"""Exact sums of plain numbers, whole or running, for formulas outside the kernels."""
+"""Exact sums of plain finite numbers, whole, by key or running, for formulas outside the kernels."""
 
+import contextlib
 import math
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..._kernels.exact import entries
-from ..limbs import window_for
+from ..._threads import fold
+from ..._types import FloatArray, IntArray, Numbers
 from .state import SumFormula, empty_sums
+from .table import Table
 from .terms import ERROR, total
 
-_FEW, _SHORT = 256, 4096
+Task = TypeVar("Task")
+_FEW = 256
 _ZERO = np.zeros(1)
-_NO_ERRORS = empty_sums((SumFormula(total(ERROR)),))
+_NOTHING = empty_sums((SumFormula(total(ERROR)),))
+_RECIPE = _NOTHING.recipe
 
 
-def exact_sum(values: NDArray[Any]) -> float:
-    """`math.fsum` of a 1-D array of finite numbers, at the kernels' speed."""
-    return math.fsum(values.tolist()) if len(values) < _FEW else exact_sum_of_chunks([values])
+def _added(table: Table, values: Numbers, keys: IntArray | None = None) -> Table:
+    """They are summed as the errors of predicting 0."""
+    filled = table.filled(_RECIPE, 0, values, np.ndarray(len(values), np.float64, _ZERO, strides=0), None, keys)
+    assert filled is not None
+    return filled
 
 
-def exact_sum_of_chunks(chunks: Iterable[NDArray[Any]]) -> float:
-    recipe, table = _NO_ERRORS.recipe, _NO_ERRORS.table
-    for chunk in chunks:
-        filled = table.filled(recipe, 0, chunk, np.ndarray(len(chunk), np.float64, _ZERO, strides=0), None)
-        assert filled is not None
-        table = filled
-    return float(table.evaluate(recipe, recipe.first_value).item())
+def _rounded(table: Table) -> FloatArray:
+    return table.evaluate(_RECIPE, _RECIPE.first_value)[:, 0]
 
 
-def ascending_order(values: NDArray[np.float64]) -> NDArray[np.intp]:
-    """`np.argsort`, sped up by a plain sort with each value's position in its low bits."""
-    if len(values) < _SHORT:
-        return np.argsort(values)
-    low_bits = (1 << len(values).bit_length()) - 1
-    keys = values.view(np.int64) & ~low_bits
-    keys |= np.arange(len(values))
-    keys.view(np.float64).sort()
-    keys &= low_bits
-    return keys[np.argsort(values[keys], kind="stable")]  # nearly sorted, so this is quick
+def exact_sum(values: Numbers) -> float:
+    """`math.fsum` of a 1-D array, at the kernels' speed."""
+    if len(values) < _FEW:
+        with contextlib.suppress(OverflowError):
+            return math.fsum(values.tolist())
+    return _rounded(_added(_NOTHING.table, values)).item()
 
 
-def running_totals(weights: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The exact sum of the first i weights, rounded once, for each i from 0."""
-    totals, (first, end) = np.empty(len(weights) + 1), window_for(weights)
-    entries.running_totals.call(weights, first, end - first, totals)
+def exact_sum_of_parts(make_part: Callable[[Task], Numbers], tasks: Sequence[Task]) -> float:
+    """The parts are made and summed on threads."""
+    tables = fold(tasks, lambda: _NOTHING.table, lambda table, task: _added(table, make_part(task)))
+    return _rounded(reduce(Table.plus, tables)).item()
+
+
+def exact_sums_by_key(values: FloatArray, keys: IntArray, n_keys: int) -> FloatArray:
+    return _rounded(_added(Table.empty(n_keys, len(_RECIPE.terms)), values, keys))
+
+
+def running_totals(weights: Numbers, starts: IntArray | None = None, from_top: bool = False) -> FloatArray:
+    """The exact sum of the first (or last) i weights, rounded once, for each i from 0; anew from each of `starts`."""
+    starts = np.array([0, len(weights)]) if starts is None else starts
+    totals = np.empty(len(weights) + len(starts) - 1)
+    entries.running_totals.call(np.ascontiguousarray(weights, np.float64), starts, from_top, totals)
     return totals

@@ -1,0 +1,1 @@
+"""From scores to their order, and from that to the steps of a curve."""

@@ -1,0 +1,102 @@
+"""Go down the sorted scores of the positive and the negative rows together."""
+
+import math
+
+import numpy as np
+
+from ..lowlevel.arrays import ABSENT, Array, rows_of
+from ..lowlevel.compile import entry, kernel
+from ..lowlevel.memory import FloatPointer, IntPointer, address_of, advance, floats_at, ints_at
+from ..lowlevel.vectors import smaller
+
+RISE, RUN, HEIGHT, PRECISION, STEP_FIELDS = range(5)  # the rows that `rises` writes
+
+
+@kernel
+def _descend(
+    positives: Array, negatives: Array, room: int, scores: FloatPointer, tps: IntPointer, fps: IntPointer
+) -> int:
+    high, low = floats_at(positives.address), floats_at(negatives.address)
+    i, j, written, last = positives.rows, negatives.rows, 0, np.inf
+    while i + j:
+        a, b = high[i - 1] if i else -np.inf, low[j - 1] if j else -np.inf
+        score = a if a > b else b
+        written += score != last
+        if written > room:
+            return room
+        i -= a > b
+        j -= a <= b
+        scores[written - 1], tps[written - 1], fps[written - 1] = score, i, j
+        last = score
+    return written
+
+
+@entry
+def descend(positives: Array, negatives: Array, thresholds: Array, positives_left: Array, negatives_left: Array) -> int:
+    """Merge two ascending arrays from their tops.
+
+    Write each distinct score and how many of each array lie below it, until the output is full. Return how many.
+    """
+    lefts = ints_at(positives_left.address), ints_at(negatives_left.address)
+    return _descend(positives, negatives, thresholds.rows, floats_at(thresholds.address), lefts[0], lefts[1])
+
+
+@kernel
+def _first_above(scores: FloatPointer, start: int, end: int, limit: float) -> int:
+    while start < end:
+        middle = (start + end) >> 1
+        start, end = (start, middle) if scores[middle] > limit else (middle + 1, end)
+    return start
+
+
+@kernel
+def _weight_from(totals: Array, segment: int, starts: IntPointer, row: int) -> float:
+    """The weight of a segment's rows from this one up."""
+    rows = starts[segment + 1] - row
+    return float(rows) if totals.format == ABSENT else floats_at(totals.address)[starts[segment] + segment + rows]
+
+
+@kernel
+def _scale_for(total: float) -> tuple[float, float]:
+    """Two powers of two that bring the total just below 1. One alone could overflow."""
+    exponent = -math.frexp(total)[1]
+    return math.ldexp(1.0, smaller(exponent, 1000)), math.ldexp(1.0, exponent - smaller(exponent, 1000))
+
+
+@entry
+def rises(
+    scores: Array, totals: Array, starts: Array, first_key: int, end_key: int, lowest: float, highest: float,
+    out: Array, keys: Array,
+) -> int:  # fmt: skip
+    """Write a column of `out`, and its key from 0, for each distinct score above `lowest` and up to `highest`.
+
+    Segment 2 * key holds a key's negatives, and the next its positives. Return how many columns there are.
+    """
+    values, bounds, written = floats_at(scores.address), ints_at(starts.address), 0
+    for key in range(first_key, end_key):
+        negative, positive = 2 * key, 2 * key + 1
+        low_j = _first_above(values, bounds[negative], bounds[positive], lowest)
+        low_i = _first_above(values, bounds[positive], bounds[positive + 1], lowest)
+        high_j = _first_above(values, low_j, bounds[positive], highest)
+        high_i = _first_above(values, low_i, bounds[positive + 1], highest)
+        rise = advance(floats_at(out.address), written)
+        run, height, precision = (
+            advance(rise, RUN * out.columns),
+            advance(rise, HEIGHT * out.columns),
+            advance(rise, PRECISION * out.columns),
+        )
+        positives_left, negatives_left = ints_at(address_of(rise)), ints_at(address_of(run))
+        positives, negatives = rows_of(scores, low_i, high_i - low_i), rows_of(scores, low_j, high_j - low_j)
+        count = _descend(positives, negatives, out.columns - written, height, positives_left, negatives_left)
+
+        up, up_again = _scale_for(_weight_from(totals, positive, bounds, bounds[positive]))
+        across, across_again = _scale_for(_weight_from(totals, negative, bounds, bounds[negative]))
+        tp, fp = _weight_from(totals, positive, bounds, high_i), _weight_from(totals, negative, bounds, high_j)
+        for step in range(count):
+            tp_before, tp = tp, _weight_from(totals, positive, bounds, low_i + positives_left[step])
+            fp_before, fp = fp, _weight_from(totals, negative, bounds, low_j + negatives_left[step])
+            rise[step], run[step] = (tp - tp_before) * up * up_again, (fp - fp_before) * across * across_again
+            height[step], precision[step] = (tp + tp_before) * up * up_again, tp / (tp + fp) if tp else 0.0
+            ints_at(keys.address)[written + step] = key - first_key
+        written += count
+    return written
