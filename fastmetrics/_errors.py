@@ -64,12 +64,8 @@ def require_whole(option: str, value: object, least: int, most: int = 2**62) -> 
 
 def require_number(option: str, value: object, least: float, most: float) -> float:
     if not (isinstance(value, float | numbers.Real) and least <= float(value) <= most):
-        require(
-            False,
-            option,
-            value,
-            f"a number, {least:g} or more" if most == np.inf else f"a number from {least:g} to {most:g}",
-        )
+        limits = f" from {least:g} to {most:g}" if most < np.inf else f", {least:g} or more" if least > -np.inf else ""
+        require(False, option, value, f"a number{limits}")
     return float(value)  # type: ignore[arg-type]
 
 

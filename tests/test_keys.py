@@ -69,6 +69,7 @@ def test_each_key_column_keeps_its_type():
         ({"groups": {"store": ["x"], "week": [1, 2]}}, "same length"),
         ({"groups": {"store": ["x"], "week": [1]}, "per": [1]}, "per="),
         ({"groups": {}}, "no columns"),
+        ({"groups": [("x", 1)]}, "a frame or a mapping"),
     ],
 )
 def test_other_keys_are_refused_without_loss(later, message):
@@ -94,7 +95,7 @@ def test_units_within_groups_and_among_models():
     assert table["n"].sum() == 200
     assert fm.score_many(FRAME.y, FRAME[["y", "p"]], "rmse", per=FRAME.series) == {"y": 0, "p": _mean_of_units(FRAME)}
     lazy = dd.from_pandas(FRAME, npartitions=3)
-    assert_same(fm.score_groups(lazy.y, lazy.p, lazy.store, "rmse", per=lazy.series), table)
+    assert_same(fm.score_groups(lazy.y, lazy.p, {"group": lazy.store}, "rmse", per=lazy.series), table)
     assert_same(
         fm.score_groups(lazy.y, lazy.p, lazy[["store", "week"]], "r2"), fm.score_groups(FRAME.y, FRAME.p, KEYS, "r2")
     )
@@ -125,6 +126,35 @@ def test_a_model_cannot_drop_a_unit_by_predicting_badly():
         fm.score_many([1, 1], [[1, -5]], "msle", per=[0, 1])
     with pytest.warns(fm.UndefinedMetricWarning, match="0/0"):
         assert fm.score([1, 1], [1, 0], "precision", per=[0, 1]) == 0.5
+
+
+@pytest.mark.filterwarnings("ignore::fastmetrics.UndefinedMetricWarning")
+def test_no_unit_rewards_a_worse_model():
+    y, units = [0, 0, 0, 0, 1, 0, 0, 0], [0] * 4 + [1] * 4
+    models = {"better": [0, 0, 0, 0, 1, 1, 1, 0], "worse": [1, 0, 0, 0, 1, 1, 1, 0]}
+    assert fm.score_many(y, models, "specificity", per=units) == {
+        "better": (1 + 1 / 3) / 2,
+        "worse": (0.75 + 1 / 3) / 2,
+    }
+    assert fm.score(y, y, ["mcc", "quadratic_kappa"], per=units) == {"mcc": 1, "quadratic_kappa": 1}
+    with pytest.raises(ValueError, match="Cannot rank"):
+        fm.score_many([1, 0, 1, 0], [[0, 0, 1, 0]], "precision", per=[0, 0, 1, 1], zero_division=np.nan)
+    assert fm.score([1e308, 1e308], [0, 0], "mae", per=[0, 1]) == 1e308
+
+
+def test_the_labels_of_a_chunk_count_although_its_rows_are_omitted():
+    y, p = np.arange(3), np.array([[0.5, 0.3, 0.2], [0.2, 0.7, 0.1], [np.nan] * 3])
+    total = fm.GroupedAccumulator("log_loss", nan_policy="omit").update(y[:2], p[:2], [0, 0]).update(y[2:], p[2:], [0])
+    assert_same(total.compute(), fm.score_groups(y, p, [0, 0, 0], "log_loss", nan_policy="omit"))
+
+
+def test_keys_of_format_1_take_the_zone_of_later_ones():
+    days = pd.date_range("2020", periods=2, tz="Asia/Tokyo")
+    new, old = fm.GroupedAccumulator("mae").update([1, 2], [0, 0], days), object.__new__(fm.GroupedAccumulator)
+    own = new.__getstate__()["states"]["mae"]
+    state = {"value": {"keys": own["keys"][0], "outputs": 1, "sums": own["keyed"]}}
+    old.__setstate__({"format": 1, "options": {"metrics": ["mae"]}, "state": state})
+    assert (old + new).compute()["group"].tolist() == days.tolist()
 
 
 def test_masks_take_a_key_for_each_image():

@@ -59,6 +59,7 @@ def test_a_calls_options_reach_only_the_metrics_that_lack_their_own():
         (lambda: fm.metric("pinball", alfa=0.1), "Did you mean 'alpha'"),
         (lambda: fm.metric("mae", alpha=0.1), "does not apply"),
         (lambda: fm.metric("mae", name="n"), "name"),
+        (lambda: fm.score([1], [1], {"mae": "rmse"}), "mapping"),
         (lambda: fm.metric(len), "custom_metric"),
         (lambda: fm.metric(within, tolerance="1"), "tolerance"),
         (lambda: fm.score([1], [1], "fbeta"), "Pass beta="),
@@ -163,6 +164,16 @@ def test_accumulators_merge_only_if_their_functions_are_alike():
         a.load_state_dict(c.state_dict())
 
 
+def test_a_function_keeps_the_values_that_it_was_defined_with():
+    metrics = []
+    for transform in (np.abs, np.square):
+        metrics.append(fm.custom_metric(greater_is_better=False, name="cost")(lambda y, p, k=1: k * transform(y - p)))  # noqa: B023
+    assert [metric([1], [4]) for metric in metrics] == [3, 9]
+    assert fm.metric(metrics[0], k=2).name == "cost(k=2)"
+    with pytest.raises(ValueError, match="another function"):
+        fm.Accumulator(metrics[0]) + fm.Accumulator(metrics[1])
+
+
 def test_a_users_cached_function_calls_metrics_in_a_later_process(tmp_path):
     (tmp_path / "mine.py").write_text(
         "import numba, fastmetrics as fm\nq = fm.metric('pinball', alpha=0.25)\n"
@@ -201,6 +212,8 @@ def test_metrics_in_a_parallel_loop_give_nan_for_bad_input():
         (lambda: fm.ClassificationAccumulator(pos_label="b", zero_division=np.nan), (list("abb"), list("aab"))),
         (lambda: fm.Accumulator(["log_loss", "roc_auc"], pos_label="fraud"), (["ok", "fraud"], [0.2, 0.7])),
         (lambda: fm.GroupedAccumulator([within, "median_ae"]), (Y[:3], P[:3], pd.period_range("2020", periods=3))),
+        (lambda: fm.GroupedAccumulator("mae"), (Y[:3], P[:3], {np.str_("size"): pd.cut(Y[:3], 2)})),
+        (fm.RegressionAccumulator, [pd.DataFrame(np.eye(2), columns=pd.date_range("2020", periods=2))] * 2),
         (
             lambda: fm.GroupedAccumulator("accuracy"),
             ([1, 2], [1, 1], pd.date_range("2020", periods=2, tz="Asia/Tokyo")),
@@ -228,6 +241,7 @@ def _damaged(state):
         (lambda state: state | {"states": {}}, "damaged"),
         (lambda state: fm.Accumulator("mse").state_dict(), "different options"),
         (lambda state: fm.Accumulator("mae", nan_policy="omit").state_dict(), "nan_policy"),
+        (lambda state: fm.GroupedAccumulator("mae").state_dict(), "GroupedAccumulator"),
         (_damaged, "out of range"),
     ],
 )

@@ -125,11 +125,11 @@ class BaseAccumulator:
 
     def state_dict(self) -> Stored:
         """The rows so far as plain data (dicts, lists, strings and numbers), for a checkpoint."""
-        return {"metrics": stored.description(self._plan), **stored.export(self._plan, *self._snapshot())}
+        return stored.to_state_dict(type(self).__name__, self._plan, *self._snapshot())
 
     def load_state_dict(self, state: Mapping[str, Any]) -> Self:
         """Replace the rows with those in the `state_dict()` of an accumulator that was made by the same call."""
-        held = stored.from_state_dict(self._plan, state)
+        held = stored.from_state_dict(type(self).__name__, self._plan, state)
         return self._change(lambda *_: held)
 
     def __add__(self, other: Self) -> Self:

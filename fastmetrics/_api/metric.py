@@ -51,7 +51,7 @@ class Metric(BoundMetric):
         found = reduce(lambda owner, name: getattr(owner, name, None), path.split("."), sys.modules.get(module))
         if module != "__main__" and isinstance(found, Metric) and found.declaration is declaration:
             return stored | {"import": f"{module}:{path}"}
-        return stored | {"function": declaration.function, "better": declaration.better}
+        return stored | {"function": declaration.function, "better": declaration.better, "declared": declaration.name}
 
     def __setstate__(self, stored: Stored) -> None:
         if "metric" in stored:
@@ -59,7 +59,7 @@ class Metric(BoundMetric):
         elif "import" in stored:
             declaration = pkgutil.resolve_name(stored["import"]).declaration
         else:
-            declaration = declaration_of(stored["function"], stored["better"])
+            declaration = declaration_of(stored["function"], stored["better"], stored["declared"])
         BoundMetric.__init__(self, declaration, stored["options"], stored["name"])
 
 
@@ -111,7 +111,9 @@ def custom_metric(*, greater_is_better: bool | None, name: str | None = None) ->
 
     def declared(function: Callable[..., Any]) -> Metric:
         better = None if greater_is_better is None else "greater" if greater_is_better else "less"
-        return metric(BoundMetric(declaration_of(compiled_function(function), better), {}), name=name)
+        compiled = compiled_function(function)
+        own_name = compiled.py_func.__name__ if name is None else name
+        return metric(BoundMetric(declaration_of(compiled, better, own_name), {}), name=own_name)
 
     return declared
 

@@ -9,7 +9,7 @@ from .._edges import dask
 from .._engine.plan import plan_for
 from .._inputs.arguments import unwrapped
 from .._metrics.bound import BoundMetric, MetricLike, Metrics
-from .._types import Data
+from .._types import Data, NanPolicy, ZeroDivision
 from .accumulators import results_of
 
 _ONE = (str, BoundMetric)
@@ -17,7 +17,15 @@ _ONE = (str, BoundMetric)
 
 @overload
 def score(  # type: ignore[overload-overlap]
-    y_true: Data, y_pred: Data, metric: MetricLike, *, sample_weight: Data = None, per: Data = None, **options: Any
+    y_true: Data,
+    y_pred: Data,
+    metric: MetricLike,
+    *,
+    sample_weight: Data = None,
+    per: Data = None,
+    nan_policy: NanPolicy = ...,
+    zero_division: ZeroDivision = ...,
+    **options: Any,
 ) -> float: ...
 @overload
 def score(
@@ -27,6 +35,8 @@ def score(
     *,
     sample_weight: Data = None,
     per: Data = None,
+    nan_policy: NanPolicy = ...,
+    zero_division: ZeroDivision = ...,
     **options: Any,
 ) -> dict[str, float]: ...
 def score(

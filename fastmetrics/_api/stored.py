@@ -11,6 +11,7 @@ from .._engine.plan import Plan
 from .._inputs.chunks import ChunkHeadings
 from .._inputs.headings import Headings
 from .._types import Stored
+from .plain_data import from_plain, to_plain
 
 FORMAT_VERSION = 3
 
@@ -78,13 +79,19 @@ def restore(plan: Plan, stored: Mapping[str, Any]) -> tuple[run.States, ChunkHea
     return states, ChunkHeadings(*sides)
 
 
-def from_state_dict(plan: Plan, state: object) -> tuple[run.States, ChunkHeadings]:
-    if not isinstance(state, Mapping) or not {"format", "metrics", "states"} <= state.keys():
+def to_state_dict(owner: str, plan: Plan, states: run.States, headings: ChunkHeadings) -> Stored:
+    return to_plain({"accumulator": owner, "metrics": description(plan), **export(plan, states, headings)})
+
+
+def from_state_dict(owner: str, plan: Plan, state: object) -> tuple[run.States, ChunkHeadings]:
+    if not isinstance(state, Mapping) or not {"format", "accumulator", "metrics", "states"} <= state.keys():
         raise ValueError(f"load_state_dict takes what state_dict() gave, and this {type(state).__name__} is not that.")
+    if state["accumulator"] != owner:
+        raise ValueError(f"This is the state of a {state['accumulator']}, which a {owner} cannot load.")
     try:
         require_known_format(state["format"])
         require_alike(description(plan), state["metrics"], "load the state of an accumulator")
-        return restore(plan, state)
+        return restore(plan, from_plain(dict(state)))
     except (KeyError, IndexError, TypeError, AttributeError, OverflowError) as error:
         raise ValueError(f"This state is damaged: {type(error).__name__}: {error}.") from error
 

@@ -15,7 +15,7 @@ from .._inputs.rows import Rows, Span, no_rows
 from .._states.protocol import Finished, KeyedState, stacked
 from .._threads import fold
 from .._types import Data, Stored
-from .key_display import AS_HELD, KeyDisplay
+from .key_display import KeyDisplay
 from .keys import KEYS, KeyColumns, Keys, key_union, numbered_keys
 
 _NOWHERE = np.empty(0, np.intp)
@@ -135,7 +135,7 @@ class Grouped(NamedTuple):
         if not self.parts:
             raise no_rows()
         keys, state = _merged(self.parts)
-        n, values, codes = state.finish()
+        n, values, codes = state.having_read(self.empty).finish()
         kept = np.flatnonzero(n)
         return keys.where(kept), Finished(n[kept], [one[kept] for one in values], [one[kept] for one in codes])
 
@@ -144,10 +144,15 @@ class Grouped(NamedTuple):
             return None
         keys, state = _merged(self.parts)
         displays = [display.export() for display in self.displays]
-        return {"names": list(self.names), "displays": displays, "keys": keys.export(), "keyed": state.export()}
+        return {
+            "names": list(self.names),
+            "displays": displays,
+            "keys": keys.export(),
+            "keyed": state.having_read(self.empty).export(),
+        }
 
     def restore(self, stored: Stored) -> Grouped:
         keys = Keys.restore(stored["keys"])
         state = self.empty.restore(stored["keyed"], keys.size)
-        displays = tuple(KeyDisplay.restore(one) if one else AS_HELD for one in stored["displays"])
-        return Grouped(state.emptied(), tuple(stored["names"]), displays, (Part(keys, state),) if keys.size else ())
+        displays = tuple(map(KeyDisplay.restore, stored["displays"]))
+        return Grouped(state.emptied(), tuple(stored["names"]), displays, (Part(keys, state),) if state.rows else ())

@@ -11,6 +11,7 @@ from .._inputs.column import Column
 from .._inputs.key_types import common_zone, zone_name, zone_named
 from .._inputs.labels import export_labels, positions, restore_labels
 from .._inputs.orders import distinct_orders, merged_order, orders_of
+from .._types import Stored
 
 
 def _zone_of(keys: Column) -> datetime.tzinfo | None:
@@ -35,6 +36,8 @@ class KeyDisplay(NamedTuple):
         return KeyDisplay(zone, ()).plus(KeyDisplay(zone, orders_of(keys)))
 
     def plus(self, other: "KeyDisplay") -> "KeyDisplay":
+        if self is AS_HELD or other is AS_HELD:
+            return other if self is AS_HELD else self
         orders = distinct_orders(self.orders, other.orders)
         if len(orders) > max(len(self.orders), 1):
             merged_order(orders)  # refuse a conflict now, while nothing is lost
@@ -58,14 +61,18 @@ class KeyDisplay(NamedTuple):
         times = (time.replace(tzinfo=datetime.UTC).astimezone(self.zone) for time in microseconds.tolist())
         return np.fromiter(times, object, len(keys))
 
-    def export(self) -> dict[str, Any]:
+    def export(self) -> Stored | None:
+        if self is AS_HELD:
+            return None
         zone = self.zone and (zone_name(self.zone) or self.zone)
         return {"zone": zone, "orders": list(map(export_labels, self.orders))}
 
     @staticmethod
-    def restore(stored: dict[str, Any]) -> "KeyDisplay":
+    def restore(stored: Stored | None) -> "KeyDisplay":
+        if stored is None:
+            return AS_HELD
         zone, orders = stored["zone"], tuple(map(restore_labels, stored["orders"]))
         return KeyDisplay(zone_named(zone) if isinstance(zone, str) else zone, orders)
 
 
-AS_HELD = KeyDisplay(None, ())
+AS_HELD = KeyDisplay(None, ())  # of keys from format 1, which did not record a zone or an order

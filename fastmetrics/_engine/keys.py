@@ -33,6 +33,11 @@ def _key_columns(source: Data, argument: str, mask_shape: tuple[int, ...] | None
     else:
         columns = {name: as_column(column, f"{argument}[{name!r}]") for name, column in named.items()}
     if mask_shape is None:
+        for column in columns.values():
+            if math.prod(column.shape[1:]) > 1:
+                raise ValueError(
+                    f"{column.name} has shape {column.shape}. Pass several columns as a frame or a mapping."
+                )
         return columns
     inner = math.prod(mask_shape[1:])
     return {
@@ -50,7 +55,9 @@ class KeyColumns(NamedTuple):
     def read(groups: Data, per: Data, mask_shape: tuple[int, ...] | None) -> KeyColumns:
         shown = {} if groups is None else _key_columns(groups, "groups", mask_shape)
         units = {} if per is None else _key_columns(per, "per", mask_shape)
-        return KeyColumns(tuple(shown), [*shown.values(), *units.values()])
+        return KeyColumns(
+            tuple(str(name) if isinstance(name, str) else name for name in shown), [*shown.values(), *units.values()]
+        )
 
 
 class Keys(NamedTuple):

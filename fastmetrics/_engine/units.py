@@ -29,7 +29,10 @@ def plain_mean(values: FloatArray) -> float:
     is_finite = np.isfinite(values)
     if not is_finite.all():
         return sum(values[~is_finite].tolist())
-    return exact_sum(values) / len(values) if len(values) else math.nan
+    if not len(values):
+        return math.nan
+    mean = exact_sum(values) / len(values)
+    return mean if math.isfinite(mean) else exact_sum(values * 2.0**-64) / len(values) * 2.0**64  # the sum overflowed
 
 
 def group_starts(keys: Keys, group_columns: int) -> IntArray:

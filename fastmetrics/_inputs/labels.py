@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._errors import import_extra
 from .._kernels.dictionary import recode
 from .._kernels.lowlevel.arrays import is_readable
 from .._types import Stored
@@ -219,16 +218,10 @@ def as_label(value: Any, option: str) -> Any:
 
 
 def export_labels(labels: NDArray[Any]) -> Stored:
-    """Plain labels as plain data, for pickles. Objects of other kinds stay as they are."""
-    if labels.size and type(labels[0]).__name__ == "Period":
-        return {"frequency": labels[0].freqstr, "values": [period.ordinal for period in labels]}
+    """Plain labels as plain data, for pickles."""
     values = labels.view(np.int64) if labels.dtype.kind in "mM" else labels
     return {"dtype": labels.dtype.name, "values": values.tolist()}
 
 
 def restore_labels(stored: Stored) -> NDArray[Any]:
-    values = stored["values"]
-    if "frequency" in stored:
-        pandas = import_extra("pandas", "pandas", "Restoring periods")
-        values = [pandas.Period(ordinal=ordinal, freq=stored["frequency"]) for ordinal in values]
-    return plain_labels(np.fromiter(values, stored.get("dtype", object), len(values)), "the stored labels")
+    return plain_labels(np.fromiter(stored["values"], stored["dtype"], len(stored["values"])), "the stored labels")

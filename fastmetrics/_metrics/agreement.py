@@ -63,7 +63,9 @@ def correlation(counts: Counts, fill: float) -> Quotient:
 @declare(LABELS, "greater", reported=True, other_names=("matthews_corrcoef", "matthews", "phi"))
 def mcc() -> LabelFormula:
     """Matthews' correlation coefficient, for any number of classes."""
-    return LabelFormula(lambda classes: correlation(classes.single("mcc"), classes.options.fill))
+    return LabelFormula(
+        lambda classes: correlation(classes.single("mcc"), classes.options.fill), needs_two_classes=True
+    )
 
 
 def beyond_chance(counts: Counts, fill: float) -> Quotient:
@@ -75,7 +77,9 @@ def beyond_chance(counts: Counts, fill: float) -> Quotient:
 @declare(LABELS, "greater", reported=True, other_names=("cohen_kappa", "cohens_kappa"))
 def kappa() -> LabelFormula:
     """Cohen's kappa: the agreement beyond chance."""
-    return LabelFormula(lambda classes: beyond_chance(classes.single("kappa"), classes.options.fill))
+    return LabelFormula(
+        lambda classes: beyond_chance(classes.single("kappa"), classes.options.fill), needs_two_classes=True
+    )
 
 
 def _in_category_order(orders: tuple[Labels, ...], found: Labels) -> Labels:
@@ -129,10 +133,10 @@ def graded_kappa(classes: Classes, power: int) -> Quotient:
 @declare(LABELS, "greater", other_names=("lwk", "linear_weighted_kappa"))
 def linear_kappa() -> LabelFormula:
     """Kappa where a miss costs the distance between the places of its two labels."""
-    return LabelFormula(partial(graded_kappa, power=1), pairs=ALL_PAIRS)
+    return LabelFormula(partial(graded_kappa, power=1), pairs=ALL_PAIRS, needs_two_classes=True)
 
 
 @declare(LABELS, "greater", other_names=("qwk", "quadratic_weighted_kappa"))
 def quadratic_kappa() -> LabelFormula:
     """Kappa where a miss costs the square of that distance."""
-    return LabelFormula(partial(graded_kappa, power=2), pairs=ALL_PAIRS)
+    return LabelFormula(partial(graded_kappa, power=2), pairs=ALL_PAIRS, needs_two_classes=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any, NoReturn, Self
 
@@ -155,6 +155,8 @@ def is_one(metrics: object) -> bool:
 
 def as_several(metrics: Any) -> tuple[Any, ...]:
     several = (metrics,) if is_one(metrics) else tuple(metrics)
+    if isinstance(metrics, Mapping):
+        raise TypeError("metrics is a mapping. Pass a list, and choose names with fm.metric(..., name=).")
     is_flat = not any(isinstance(metric, list | tuple | set) for metric in several)
     require(bool(several) and is_flat, "metrics", metrics, "one or more names or Metrics")
     return several

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from types import CodeType
+from types import CellType, CodeType, FunctionType
 from typing import Any
 
 import numba
@@ -19,6 +19,7 @@ import numpy as np
 from .._errors import require_number
 from .._kernels.lowlevel.compile import compiling, entry
 from .._kernels.sums.loops import custom_loop
+from .._lazy import lazy
 from .._states.protocol import Cause
 from .._states.sums.state import SumFormula
 from .._states.sums.terms import Term, has_infinite_row, has_undefined_row, mean
@@ -40,24 +41,49 @@ class CustomDeclaration(Declaration):
     def source(self) -> Any:
         return self.function.py_func
 
+    @lazy
+    def _digest(self) -> str:
+        return hashlib.sha256(repr(list(_ingredients(self.source, frozenset()))).encode()).hexdigest()[:16]
+
     def identity(self) -> Keywords:
-        digest = hashlib.sha256(repr(list(_ingredients(self.source, set()))).encode()).hexdigest()[:16]
-        return {"metric": f"the function {self.name}", str(sys.implementation.cache_tag): digest}
+        return {"metric": f"the function {self.name}", str(sys.implementation.cache_tag): self._digest}
 
 
-def _ingredients(value: Any, seen: set[int]) -> Iterator[object]:
-    """All that a function's results can depend on: its bytecode, and the numbers and functions that it refers to."""
+def _codes(code: CodeType) -> Iterator[CodeType]:
+    """A function's own code, and that of the functions within it."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _codes(constant)
+
+
+def _globals_of(function: FunctionType) -> Keywords:
+    names = sorted({name for code in _codes(function.__code__) for name in code.co_names})
+    return {name: function.__globals__[name] for name in names if name in function.__globals__}
+
+
+def _ingredients(value: Any, seen: frozenset[int]) -> Iterator[object]:
+    """All that a function's results can depend on: its bytecode, and the values and functions that it refers to."""
     value = getattr(value, "py_func", value)
-    if isinstance(value, CodeType):
-        yield value.co_code, value.co_names
-        for constant in value.co_consts:
-            yield from _ingredients(constant, seen)
-    elif inspect.isfunction(value) and id(value) not in seen:
-        referred = inspect.getclosurevars(value)
-        for part in (value.__code__, *referred.nonlocals.values(), *dict(sorted(referred.globals.items())).values()):
+    if not isinstance(value, FunctionType):
+        yield value.tolist() if isinstance(value, np.generic | np.ndarray) else getattr(value, "__name__", value)
+    elif id(value) not in seen:
+        for code in _codes(value.__code__):
+            yield code.co_code, code.co_names, [one for one in code.co_consts if not isinstance(one, CodeType)]
+        for part in (*(cell.cell_contents for cell in value.__closure__ or ()), *_globals_of(value).values()):
             yield from _ingredients(part, seen | {id(value)})
-    elif isinstance(value, int | float | tuple | np.generic | np.ndarray):
-        yield value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+
+
+def _frozen(source: FunctionType) -> FunctionType:
+    """A copy that keeps the present values of its variables, so that its code, digest and pickles agree for good."""
+    try:
+        cells = tuple(CellType(cell.cell_contents) for cell in source.__closure__ or ())
+    except ValueError:  # a cell is empty
+        raise TypeError(f"{source.__name__} refers to a variable that is not set yet. Define that above it.") from None
+    names = _globals_of(source) | {"__name__": source.__module__}
+    twin = FunctionType(source.__code__, names, source.__name__, source.__defaults__, cells)
+    twin.__kwdefaults__, twin.__qualname__, twin.__doc__ = source.__kwdefaults__, source.__qualname__, source.__doc__
+    return twin
 
 
 def compiled_function(function: Any) -> Dispatcher:
@@ -74,7 +100,7 @@ def compiled_function(function: Any) -> Dispatcher:
                 f"{source.__name__} has a parameter {parameter.name}, which is an option of ours. Rename it."
             )
     with compiling():
-        return numba.njit(source, error_model="numpy", fastmath=False, boundscheck=True)
+        return numba.njit(_frozen(source), error_model="numpy", fastmath=False, boundscheck=True)
 
 
 def _short_error(source: Any, error: Exception) -> TypeError:
@@ -88,7 +114,7 @@ def _short_error(source: Any, error: Exception) -> TypeError:
     )
     return TypeError(
         f"Numba cannot compile {source.__name__}, at line {place[1] if place else code.co_firstlineno} of "
-        f"{code.co_filename}: {reason[:200]}. It may use arithmetic, math, NumPy and @njit functions."
+        f"{code.co_filename}: {reason[:200]}. It may use arithmetic, math, NumPy, and @njit functions above it."
     )
 
 
@@ -105,7 +131,7 @@ def _loop_of(function: Dispatcher) -> entry:
 
 
 @cache
-def declaration_of(function: Dispatcher, better: Better) -> CustomDeclaration:
+def declaration_of(function: Dispatcher, better: Better, name: str) -> CustomDeclaration:
     source = function.py_func
     parameters = list(inspect.signature(source).parameters.values())[2:]
 
@@ -117,4 +143,4 @@ def declaration_of(function: Dispatcher, better: Better) -> CustomDeclaration:
         )
 
     formula.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    return CustomDeclaration(source.__name__, VALUES, better, summary_of(source), formula, function=function)
+    return CustomDeclaration(name, VALUES, better, summary_of(source), formula, function=function)

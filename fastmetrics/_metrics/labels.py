@@ -42,9 +42,7 @@ def _formula(name: str, average: str | None, if_filled: Cause, **parameters: flo
         )
     # Only the general path knows that a class which never occurs has no rates of true negatives either.
     program = None if "tn" in ratio.counts else ratio.program()
-    return LabelFormula(
-        lambda classes: classes.ratio(classes.positive(), ratio), if_filled, program=program, of_one_class=True
-    )
+    return LabelFormula(lambda classes: classes.of_positive(ratio), if_filled, program=program, of_one_class=True)
 
 
 def declare_ratio(

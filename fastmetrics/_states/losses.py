@@ -14,7 +14,7 @@ from .._inputs.headings import Headings
 from .._inputs.rows import Rows, Span
 from .._types import Data, FloatArray, IntArray, Keywords, Numbers, Stored
 from .confusion.options import parse_options
-from .protocol import Addends, Cause, Codes, Finished, KeyedState, Reweigher
+from .protocol import Addends, Cause, Codes, Finished, KeyedState, Reweigher, State
 from .sums.state import SumFormula, Sums, empty_sums
 from .targets import Target, class_places, rows_with
 
@@ -115,6 +115,10 @@ class Losses(KeyedState):
     def prepared(self, rows: Rows) -> tuple[Losses, Rows]:
         target, rows = self.target.after(rows)
         return self._aimed_at(target), _LossRows(rows, self.formula, target)
+
+    def having_read(self, other: State) -> Losses:
+        assert isinstance(other, Losses)
+        return self._aimed_at(other.target)
 
     def spans(self, rows: Rows) -> list[Span]:
         return self.sums.spans(rows)

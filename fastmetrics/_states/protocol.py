@@ -153,7 +153,7 @@ class State(abc.ABC):
         return self
 
     def having_read(self, other: State) -> Self:
-        """With what `read` noted in another state of the same formulas."""
+        """With what `read` and `prepared` noted in another state, which has seen at least the same chunks."""
         return self
 
     def prepared(self, rows: Rows) -> tuple[Self, Rows]:

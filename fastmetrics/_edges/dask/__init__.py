@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .arguments import Arguments, is_lazy
+from .arguments import Arguments, flattened, is_lazy
 
 if TYPE_CHECKING:
     from .subtotals import Filled
@@ -18,7 +19,9 @@ __all__ = ["accumulate", "holds_any"]
 def holds_any(*sources: object) -> bool:
     if "dask" in sys.modules:
         for source in sources:
-            if source is not None and type(source) is not np.ndarray and is_lazy(source):
+            if source is None or type(source) is np.ndarray:
+                continue
+            if any(map(is_lazy, source.values())) if isinstance(source, Mapping) else is_lazy(source):
                 return True
     return False
 
@@ -28,7 +31,7 @@ def accumulate(empty: Filled, given: Arguments) -> Filled:
     from . import by_partition, by_position  # on use, so that only Dask's users pay for them at start-up
     from .row_order import unknown_orders
 
-    arguments = {name: source for name, source in given.items() if source is not None}
+    arguments = flattened(given)
     unordered = unknown_orders(arguments)
     if not unordered:
         return by_position.accumulate(empty, arguments)

@@ -1,10 +1,30 @@
 """Tell the kinds of argument apart."""
 
 import sys
+from collections.abc import Mapping
 from typing import Any
 
 # Each of y_true, y_pred, sample_weight, groups and per that was given, by name: Dask collections, or data in memory.
 Arguments = dict[str, Any]
+
+
+def flattened(given: Arguments) -> Arguments:
+    """Those that are not None, with each column of a mapping as an argument such as "groups.store"."""
+    flat: Arguments = {}
+    for name, source in given.items():
+        if isinstance(source, Mapping):
+            flat |= {f"{name}.{key}": column for key, column in source.items()}
+        elif source is not None:
+            flat[name] = source
+    return flat
+
+
+def nested(flat: Arguments) -> Arguments:
+    given: Arguments = {}
+    for name, source in flat.items():
+        argument, is_column, key = name.partition(".")
+        given[argument] = given.get(argument, {}) | {key: source} if is_column else source
+    return given
 
 
 def is_lazy(source: object) -> bool:

@@ -5,7 +5,7 @@ from typing import Any, Protocol, Self, TypeVar
 
 from ..._threads import serial
 from ..._types import Data
-from .arguments import Arguments
+from .arguments import Arguments, nested
 from .index_order import IndexDifferences, combine_differences, compare_indexes, refuse_reordered
 
 _FAN_IN = 16
@@ -35,7 +35,7 @@ Outcome = Subtotal | ValueError | TypeError
 def fill(empty: Accumulator, rows: Arguments, first_row: int) -> Outcome:
     try:
         with serial():  # Dask's own threads fill the cores
-            filled = (0 + empty)._add(**rows, first_row=first_row)
+            filled = (0 + empty)._add(**nested(rows), first_row=first_row)
         return Subtotal(filled, compare_indexes(rows))
     except (ValueError, TypeError) as error:
         return error

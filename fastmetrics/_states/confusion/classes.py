@@ -27,6 +27,7 @@ from .sparse import Sparse
 DIVIDED_BY_ZERO = Cause("it involves 0/0, which was set to 0; pass zero_division= to choose the value", rankable=True)
 ABSENT_CLASS = Cause("its class does not occur", in_actuals=True)
 ONE_CLASS = Cause("y_true holds only one class", in_actuals=True)
+_FILLED, _NAN, _FILLED_AS_CHOSEN, _NAN_AS_CHOSEN, _ONE_CLASS = range(1, 6)  # the codes of a Reading's causes
 
 
 def require_one_spelling(labels: NDArray[Any], margins: Amounts) -> None:
@@ -97,7 +98,10 @@ class Tally(NamedTuple):
 class Classes:
     """A tally under the options. With `absent_classes_count`, as in scikit-learn, an absent class is just 0/0."""
 
-    def __init__(self, tally: Tally, options: Options, absent_classes_count: bool = False) -> None:
+    def __init__(
+        self, tally: Tally, options: Options, absent_classes_count: bool = False, are_units: bool = False
+    ) -> None:
+        self.are_units = are_units
         self.tally, self.options, self._absent_classes_count = tally, options, absent_classes_count
         labels = tally.labels if options.labels is None else options.labels
         ignored = None if options.ignore_label is None else find(labels, options.ignore_label)
@@ -146,6 +150,12 @@ class Classes:
             return quotient
         return Quotient(np.where(occurs, quotient.value, np.nan)[()], quotient.filled & occurs)
 
+    def of_positive(self, ratio: Ratio) -> Quotient:
+        """A unit that rightly lacks the positive class keeps its true negatives, or a false positive would pay."""
+        if self.are_units and "tn" in ratio.counts:
+            return ratio.of(self.positive().count, self.options.fill)
+        return self.ratio(self.positive(), ratio)
+
     def average(self, ratio: Ratio, average: str) -> Quotient:
         counts = self.shown
         if average == "micro":
@@ -179,20 +189,29 @@ class Reading:
     of_one_class: bool = False
     is_average: bool = False
     needs_every_class: bool = False
+    needs_two_classes: bool = False  # with one actual class, no model could do better than another
 
     @lazy
     def causes(self) -> tuple[Cause, ...]:
-        return self.if_filled, self.if_nan, self.if_nan._replace(silent=True)
+        chosen = (cause._replace(silent=True, rankable=False) for cause in (self.if_filled, self.if_nan))
+        return self.if_filled, self.if_nan, *chosen, ONE_CLASS
 
     def of(self, classes: Classes) -> tuple[Values, Values]:
-        return self.coded(self.compute(classes), classes.options)
+        values, codes = self.coded(self.compute(classes), classes.options)
+        if classes.are_units and self.needs_two_classes:
+            codes = np.where(classes.tally.counts.is_actual().sum(axis=0) < 2, _ONE_CLASS, codes)
+        return values, codes
 
     def coded(self, quotient: Quotient, options: Options) -> tuple[Values, Values]:
         """The values, as a Python number if there is one, and their codes. A chosen `zero_division` never warns."""
         (value, filled), warns = quotient, options.zero_division == "warn"
-        filled_code, nan_code = (1, 2) if warns else (0, 3)
-        if isinstance(value, np.ndarray) and value.ndim:
-            return value, np.where(filled & warns, filled_code, nan_code * (value != value))
-        if isinstance(value, np.generic | np.ndarray):
-            value = value.item()
-        return value, filled_code if warns and filled else nan_code * (value != value)
+        if not (isinstance(value, np.ndarray) and value.ndim):
+            value = value.item() if isinstance(value, (np.generic, np.ndarray)) else value
+            if value == value and not (warns and filled):
+                return value, 0
+        is_nan = value != value
+        if warns:
+            codes = np.where(filled, _FILLED, _NAN * is_nan)
+        else:
+            codes = np.where(filled, _FILLED_AS_CHOSEN, _NAN_AS_CHOSEN) * is_nan
+        return value, codes if codes.ndim else codes.item()

@@ -20,5 +20,5 @@ class LabelFormula(Reading):
             pairs = NO_PAIRS
         elif pairs == PAIRS_IF_FEW and parsed.labels is not None:  # the matrix of these few may be asked for
             pairs = ALL_PAIRS
-        setup = Setup(formulas, parsed, Counting(pairs, parsed.ignore_label))
+        setup = Setup(formulas, parsed, Counting(pairs, parsed.ignore_label), are_units=keyed and strict)
         return KeyedConfusion(setup) if keyed else Confusion(setup)

@@ -112,7 +112,7 @@ class KeyedConfusion(OfLabels, KeyedState):
         starts = np.append(np.flatnonzero(np.diff(groups, prepend=-1)), len(groups))
         counts, results = [], []
         for tally in self._batches(cells, starts):
-            classes = Classes(tally, options)
+            classes = Classes(tally, options, are_units=self.setup.are_units)
             counts.append(tally.n)
             results.append([reading.of(classes) for reading in readings])
 

@@ -29,6 +29,7 @@ class Setup(NamedTuple):
     readings: tuple[Reading, ...]
     options: Options
     counting: Counting
+    are_units: bool = False
 
 
 class OfLabels(State):
@@ -170,7 +171,7 @@ class Confusion(OfLabels):
         return lambda y, p, w: score(y, p, w, program, positive, parameter, fill, most_rows)
 
     def resamples_of_counts(self, models: list[Rows]) -> tuple[Batch, int] | None:
-        readings, options, _ = self.setup
+        readings, options = self.setup.readings, self.setup.options
         if models[0].columns[2] is not None or options.multilabel:
             return None
         return resamples.by_joint_counts(readings[0], options, self.form, models, _count_pairs)

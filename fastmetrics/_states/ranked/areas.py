@@ -20,7 +20,7 @@ from ..._types import Data, IntArray, Keywords, Stored
 from ..confusion.classes import ONE_CLASS
 from ..confusion.options import parse_options
 from ..confusion.quotients import mean
-from ..protocol import Cause, Finished, Reweigher, Values, drawn_weights
+from ..protocol import Cause, Finished, Reweigher, State, Values, drawn_weights
 from ..targets import Target, class_places, rows_with
 from .bags import Bag
 from .segments import Segments, sorted_segments
@@ -61,6 +61,10 @@ class Areas(Ranked):
     def prepared(self, rows: Rows) -> tuple[Self, Rows]:
         target, rows = self.target.after(rows)
         return self._replace(target=target), rows
+
+    def having_read(self, other: State) -> Self:
+        assert isinstance(other, Areas)
+        return self._replace(target=other.target)
 
     def _bags(self, y: Piece, p: Piece) -> Columns:
         classes = self.target.classes
