@@ -126,7 +126,7 @@ def test_pickles_are_plain_and_versioned(name):
 
 
 @kinds
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_every_format_opens_and_merges_with_a_new_accumulator(name, version):
     """The files hold `filled(name, 0, 50)` as each format stores it. Never write them again."""
     stored = pickle.loads((ROOT / "tests" / "stored" / f"{name}-format-{version}.pickle").read_bytes())
