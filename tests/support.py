@@ -106,3 +106,17 @@ def interrupted(step, action):
     finally:
         sys.setprofile(None)
     return False
+
+
+def first_resamples(count, units, seed=0):
+    """How often a bootstrap's first few resamples draw each unit, worked out from NumPy's own stream."""
+    entropy = np.random.default_rng(seed).integers(2**63)
+    stream, resamples = np.random.PCG64(np.random.SeedSequence(entropy, spawn_key=(0,))), []
+    for _ in range(count):
+        drawn = np.empty(0, np.int64)
+        while wanted := units - len(drawn):
+            halves = stream.random_raw(min(wanted // 2 + 8, 2**16)).astype("<u8").view("<u4")
+            products = halves.astype(np.int64) * units
+            drawn = np.append(drawn, products[products % 2**32 >= 2**32 % units][:wanted] >> 32)
+        resamples.append(np.bincount(drawn, minlength=units))
+    return resamples

@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 from scipy import stats
-from support import assert_same, labels_of, take
+from support import assert_same, first_resamples, labels_of, take
 
 import fastmetrics as fm
-from fastmetrics._engine import resampling
 
 
 def _errors(rng):
@@ -106,22 +105,28 @@ def _cases():
 
 @pytest.mark.parametrize(("metric", "y", "p", "options"), list(_cases()))
 @pytest.mark.parametrize(("weighted", "grouped"), [(True, False), (False, True), (True, True)])
-def test_each_resample_is_the_metric_of_the_rows_that_were_drawn(metric, y, p, options, weighted, grouped, monkeypatch):
-    draws, draw = [], resampling.times_drawn
-    monkeypatch.setattr(resampling, "times_drawn", lambda *given: draws.append(draw(*given)) or draws[-1])
+def test_each_resample_is_the_metric_of_the_rows_that_were_drawn(metric, y, p, options, weighted, grouped):
     w = np.random.default_rng(1).lognormal(size=60) if weighted else None
     units = np.arange(60) // (3 if grouped else 1)
     found = fm.bootstrap(
         y, p, metric, baseline=p[::-1], sample_weight=w, groups=units if grouped else None, n_resamples=5, **options
     )
-    assert len(draws) == 5
-    for sample, times in zip(found.samples, draws, strict=True):
+    for sample, times in zip(found.samples, first_resamples(5, units.max() + 1), strict=True):
         rows = np.repeat(np.arange(60), times[units])
         ours, theirs = (
             fm.score(y[rows], q[rows], metric, sample_weight=take(w, rows), **options) for q in (p, p[::-1])
         )
         assert sample == pytest.approx(ours - theirs, abs=1e-12)
         assert len(rows) == 60
+
+
+@pytest.mark.parametrize("metric", ["mae", "roc_auc", "average_precision"])
+def test_long_resamples_span_several_stretches_of_the_stream_and_of_the_curve(metric):
+    rng, n = np.random.default_rng(0), 150_001
+    y, scores = rng.integers(2, size=n), rng.random(n).round(5)
+    found = fm.bootstrap(y, scores, metric, n_resamples=7, seed=3)
+    for sample, times in zip(found.samples, first_resamples(3, n, seed=3), strict=False):
+        assert sample == fm.score(y.repeat(times), scores.repeat(times), metric)
 
 
 @pytest.mark.parametrize("metric", ["f1", "mcc", "f1_macro"])

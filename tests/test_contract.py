@@ -11,11 +11,10 @@ import numba
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator
-from support import VALUES, labels_of, random_chunks, take
+from support import VALUES, first_resamples, labels_of, random_chunks, take
 
 import fastmetrics as fm
 from fastmetrics import reference, tuning
-from fastmetrics._engine import resampling
 
 N = 123  # no whole number of vectors
 PARAMETERS = {"alpha": 0.8, "beta": 1.5, "n_features": 2, "delta": 3.0}
@@ -135,14 +134,12 @@ def test_groups_and_units(case):
     assert by_unit.compute()[metric.name] == math.fsum(expected) / 3
 
 
-def test_bootstrap(case, monkeypatch):
+def test_bootstrap(case):
     metric, _, y, p, w = case
-    draws, draw = [], resampling.times_drawn
-    monkeypatch.setattr(resampling, "times_drawn", lambda *given: draws.append(draw(*given)) or draws[-1])
     found = fm.bootstrap(y, p, metric, sample_weight=w, groups=np.arange(N), n_resamples=2)
     assert found.estimate == case.expected() == fm.bootstrap(y, p, metric, sample_weight=w, n_resamples=2).estimate
     present = np.arange(N) if w is None else np.flatnonzero(w)
-    expected = [case.expected(np.repeat(present, times)) for times in draws[:2]]
+    expected = [case.expected(np.repeat(present, times)) for times in first_resamples(2, len(present))]
     assert found.samples.tolist() == pytest.approx(expected, rel=1e-13)  # a resample may round a weight's multiples
 
 

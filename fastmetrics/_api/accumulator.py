@@ -10,6 +10,7 @@ from .._edges import dask
 from .._engine import run
 from .._engine.plan import Plan
 from .._engine.results import Results
+from .._inputs.bare import bare
 from .._inputs.chunks import NO_HEADINGS, ChunkHeadings, matched_chunk
 from .._states.protocol import Undo
 from .._types import Data, Keywords, Stored
@@ -83,6 +84,9 @@ class BaseAccumulator:
                 "per": per,
             }
             return self.merge(dask.accumulate(self._emptied(), arguments))
+
+        if groups is None and per is None:
+            y_true, y_pred, sample_weight = bare(y_true, y_pred, sample_weight)
 
         def added(states: run.States, headings: ChunkHeadings, undo: Undo) -> Held:
             actual, predicted = y_true, y_pred

@@ -21,7 +21,6 @@ from numba.extending import NativeValue, intrinsic, lower_builtin, models, regis
 from .._engine.plan import plan_for
 from .._engine.run import measure
 from .._kernels.checked import ANY_LENGTH, label_metric, value_metric
-from .._kernels.labels import entries as label_entries
 from .._kernels.lowlevel.arrays import INT64, is_viewable
 from .._kernels.lowlevel.compile import kernel
 from .._kernels.lowlevel.memory import holds_gil
@@ -84,13 +83,11 @@ class _Call:
         """The loops are linked in, since an address would not hold in the caller's cache."""
         context, builder, table = self.context, self.builder, recipe.steps
         space = cgutils.alloca_once(builder, _I64, table.size)
-        for row, (step, term) in enumerate(zip(table.tolist(), recipe.terms, strict=True)):
+        for row, step in enumerate(table.tolist()):
             items = list(map(_I64, step))
-            if step[LOOP] and term.loop:
-                context.add_linking_libs([term.loop.compiled.library])
-                items[LOOP] = builder.ptrtoint(
-                    context.declare_function(builder.module, term.loop.compiled.fndesc), _I64
-                )
+            if loop := recipe.loops.get(row):
+                context.add_linking_libs([loop.compiled.library])
+                items[LOOP] = builder.ptrtoint(context.declare_function(builder.module, loop.compiled.fndesc), _I64)
             if last_parameter and row == len(table) - 1:
                 items[FIRST_PARAMETER] = builder.bitcast(
                     context.cast(builder, *self.argument(last_parameter), types.float64), _I64
@@ -174,12 +171,12 @@ def _in_one_kernel(state: object) -> Callable[[_Call], Any]:
     """For labels, NaN leaves the rows to Python."""
     if isinstance(state, Sums):
         return _of_sums(state.recipe)
-    quick = state.quick_arguments() if isinstance(state, Confusion) else None
+    quick = state.quick_call() if isinstance(state, Confusion) else None
     if quick is None:
         return lambda call: call.constant(math.nan)[0]
-    program, *numbers, _ = quick
+    score, program, scope = quick
     return lambda call: call.of_rows(
-        label_entries.score, call.program(program), *map(call.constant, (*numbers, ANY_LENGTH))
+        score, call.program(program), *map(call.constant, (scope, 0.0, math.nan, ANY_LENGTH))
     )
 
 

@@ -78,7 +78,7 @@ class Comparison:
             (formula,) = self._plan.formulas.values()
             return resampling.by_units(cast("list[Grouped]", states), formula.causes, len(self._keys.names))
         of_counts = self._empty.resamples_of_counts(self._models) if self._groups is None else None
-        return Resampler(*of_counts) if of_counts else self._drawing(resampling.times_drawn)
+        return Resampler(*of_counts) if of_counts else self._drawing(resampling.uniformly)
 
     def within_classes(self) -> Resampler:
         """A row, or a group of rows, belongs to the rarest actual class that it holds."""

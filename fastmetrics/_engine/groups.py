@@ -45,7 +45,7 @@ def _stacked(parts: Sequence[Part]) -> list[Part]:
 def _with_pieces(parts: list[Part], empty: KeyedState, pieces: Sequence[Any], checked: bool) -> list[Part] | None:
     if not len(pieces[-1].values):
         return parts
-    keys, codes = numbered_keys(pieces[3:])
+    keys, codes = numbered_keys(pieces[3:], may_miss=not checked)
     if parts and parts[-1].keys.equals(keys):
         parts, state = parts[:-1], parts[-1].state
     else:

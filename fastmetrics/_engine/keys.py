@@ -14,10 +14,11 @@ from .._inputs.labels import export_labels, restore_labels, sorted_codes, unify
 from .._kernels.labels.cells import NOTHING
 from .._kernels.labels.entries import label_range
 from .._states.protocol import Codes
-from .._types import Data, IntArray, Labels, Stored
+from .._types import Data, IntArray, Labels, Numbers, Stored
 
 KEYS = "the group keys are"
 _PLAIN_RANGE = 2**17  # integer keys within a range this wide are their own codes
+_SAMPLE_ROWS = 4096
 
 
 def _key_columns(source: Data, argument: str, mask_shape: tuple[int, ...] | None) -> dict[Hashable, Column]:
@@ -89,11 +90,21 @@ class Keys(NamedTuple):
         return Keys(labels, tuple(own for (own,) in places))
 
 
-def _numbered(piece: Piece) -> tuple[Labels, Codes]:
-    if piece.names is None and piece.values.dtype.kind in "iu":
-        low, high = label_range.call(piece.values, piece.values, NOTHING)
-        if -(2**62) < low <= high < min(low + min(_PLAIN_RANGE, 2 * len(piece.values)), 2**62):
-            return np.arange(low, high + 1), Codes(piece.values, low)
+def _likely_range(keys: Numbers) -> tuple[int, int]:
+    """From a sample, with a margin, and in round numbers so that other spans are likely to get the same."""
+    sample = np.append(keys[:: len(keys) // _SAMPLE_ROWS], keys[-1:])
+    low, high = label_range.call(sample, sample, NOTHING)
+    margin = 1 << ((high - low) >> 5).bit_length()
+    return 0 if 0 <= low <= margin else (low - margin) & -margin, (high + margin) | (margin - 1)
+
+
+def _numbered(piece: Piece, may_miss: bool) -> tuple[Labels, Codes]:
+    keys = piece.values
+    if piece.names is None and keys.dtype.kind in "iu":
+        is_sampled = may_miss and len(keys) > 64 * _SAMPLE_ROWS
+        low, high = _likely_range(keys) if is_sampled else label_range.call(keys, keys, NOTHING)
+        if -(2**62) < low <= high < min(low + min(_PLAIN_RANGE, 2 * len(keys)), 2**62):
+            return np.arange(low, high + 1), Codes(keys, low)
     labels, codes = sorted_codes(piece, "groups")
     return labels, Codes(codes)
 
@@ -108,9 +119,9 @@ def _combined(labels: Sequence[Labels], columns: Sequence[Codes]) -> tuple[Keys,
     return Keys(tuple(labels), tuple(places)), codes
 
 
-def numbered_keys(pieces: Sequence[Piece]) -> tuple[Keys, Codes]:
-    """From checked pieces of the key columns."""
-    labels, columns = zip(*map(_numbered, pieces), strict=True)
+def numbered_keys(pieces: Sequence[Piece], may_miss: bool = False) -> tuple[Keys, Codes]:
+    """From checked pieces of the key columns. With `may_miss`, a code may lie outside the keys, which saves a pass."""
+    labels, columns = zip(*(_numbered(piece, may_miss and len(pieces) == 1) for piece in pieces), strict=True)
     return _combined(labels, columns)
 
 

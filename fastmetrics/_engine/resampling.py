@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import itertools
+import struct
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._inputs.rows import Rows
-from .._kernels.draws import MOST_UNITS, draw, weigh
+from .._kernels.draws import MOST_UNITS, draw, draw_and_weigh, weigh
 from .._states.protocol import Batch, Cause, Codes, KeyedState, Reweigher, Values
 from .._threads import each
 from .._types import FloatArray, IntArray
 from .groups import Grouped
 from .units import group_starts, left_out, plain_mean
 
-Draw = Callable[[np.random.Generator, int], IntArray]  # how often each of so many units comes up
+# For resample after resample, how often each of so many units comes up. Each array may replace the one before.
+Draw = Callable[[np.random.Generator, int], Iterator[IntArray]]
 _BATCH_DRAWS = 2**19  # a batch has its own generator, so that threads cannot change what is drawn
+_TASK_DRAWS = 2**20
 _MOST_ADDENDS = 2**26  # integers in the tables of all units' states
 _USUAL_WIDTH = 32
 _DRAWS_A_CALL = 2**13  # what scoring one resample costs besides its rows
@@ -36,20 +41,27 @@ class Resampler(NamedTuple):
         entropy = generator.integers(2**63)
 
         def drawn_batch(index: int) -> FloatArray:
-            # A fresh stream for each batch, always of 64-bit words, whatever kind of generator `seed` was.
-            return self.batch(np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=(index,))), sizes[index])
+            # A fresh stream for each batch, always of one kind, whatever `seed` was.
+            stream = np.random.PCG64(np.random.SeedSequence(entropy, spawn_key=(index,)))
+            return self.batch(np.random.Generator(stream), sizes[index])
 
         drawn = self.finish(np.concatenate(each(drawn_batch, range(len(sizes))), axis=1))
         drawn = np.where(np.isfinite(drawn), drawn, np.nan)
         return drawn[0] if len(drawn) == 1 else drawn[0] - drawn[1]
 
 
-def times_drawn(generator: np.random.Generator, units: int) -> IntArray:
-    """How often each unit comes up in `units` draws with replacement."""
-    times, wanted = np.zeros(units, np.int32), units
-    while wanted:
-        wanted = draw.call(generator.bit_generator.random_raw(min(wanted // 2 + 8, 2**16)), wanted, times)
-    return times
+def _stream_of(generator: np.random.Generator) -> tuple[int, ...]:
+    """The state of its PCG64, as the kernels take it."""
+    state = generator.bit_generator.state["state"]
+    return struct.unpack("<4q", (state["state"] | state["inc"] << 128).to_bytes(32, "little"))
+
+
+def uniformly(generator: np.random.Generator, units: int) -> Iterator[IntArray]:
+    """`units` draws with replacement each."""
+    stream, times = np.array(_stream_of(generator), np.int64), np.empty(units, np.int32)
+    while True:
+        draw.call(stream, times)
+        yield times
 
 
 def within_strata(strata: IntArray) -> Draw:
@@ -57,9 +69,12 @@ def within_strata(strata: IntArray) -> Draw:
     members, sizes = np.argsort(strata, kind="stable"), np.bincount(strata)
     ends = np.cumsum(sizes)
     low, high = (ends - sizes)[strata], ends[strata]
-    return lambda generator, units: np.bincount(members[generator.integers(low, high)], minlength=units).astype(
-        np.int32
-    )
+
+    def drawn(generator: np.random.Generator, units: int) -> Iterator[IntArray]:
+        while True:
+            yield np.bincount(members[generator.integers(low, high)], minlength=units).astype(np.int32)
+
+    return drawn
 
 
 def _count_units(n: int, groups: IntArray | None) -> int:
@@ -88,19 +103,44 @@ def by_addends(empty: KeyedState, models: list[Rows], groups: IntArray | None, d
     varies = (table != table[:, :1]).any(axis=1)  # the other sums are the same in every resample
     varying = np.ascontiguousarray(table[varies], np.int32)
 
-    def batch(generator: np.random.Generator, size: int) -> Values:
-        totals = np.empty((1, size, len(varying)), np.int64)
-        for own in totals[0]:
-            weigh.call(draw_units(generator, units), varying, own)
-        return totals
-
-    def finish(drawn: IntArray) -> FloatArray:
+    def scored(drawn: IntArray) -> FloatArray:
         totals = np.tile(table[:, 0] * units, (drawn.shape[1], 1))
         totals[:, varies] = drawn[0]
         by_model = np.split(totals, np.cumsum([own.table.shape[1] for own in addends])[:-1], axis=1)
         return np.array([own.score(np.ascontiguousarray(part)) for own, part in zip(addends, by_model, strict=True)])
 
-    return Resampler(batch, n + _DRAWS_A_CALL, finish)
+    def batch(generator: np.random.Generator, size: int) -> Values:
+        totals = np.empty((1, size, len(varying)), np.int64)
+        for own, times in zip(totals[0], draw_units(generator, units), strict=False):
+            weigh.call(times, varying, own)
+        return totals
+
+    if draw_units is uniformly:
+        return Resampler(
+            _stream_and_size, n + _DRAWS_A_CALL, lambda batches: scored(_uniform_totals(batches[0], varying))
+        )
+    return Resampler(batch, n + _DRAWS_A_CALL, scored)
+
+
+def _stream_and_size(generator: np.random.Generator, size: int) -> Values:
+    """A batch that is left to `_uniform_totals`."""
+    return np.array([[[*_stream_of(generator), size]]], np.int64)
+
+
+def _uniform_totals(batches: IntArray, table: NDArray[np.int32]) -> IntArray:
+    """Many batches go into one kernel call, since threads that take turns with the GIL for each gain nothing."""
+    units = table.shape[1]
+
+    def of_batches(some: IntArray) -> IntArray:
+        numbers = np.arange(len(some)).repeat(some[:, -1])
+        totals = np.empty((len(numbers), len(table)), np.int64)
+        draw_and_weigh.call(some[:, :-1].copy(), numbers, np.empty(units, np.int32), table, totals)
+        return totals
+
+    step = max(_TASK_DRAWS // (units * int(batches[0, -1])), 1)
+    return np.concatenate(each(of_batches, [batches[first : first + step] for first in range(0, len(batches), step)]))[
+        None
+    ]
 
 
 def by_draws(reweighers: list[Reweigher], n: int, groups: IntArray | None, draw_units: Draw) -> Resampler:
@@ -108,8 +148,7 @@ def by_draws(reweighers: list[Reweigher], n: int, groups: IntArray | None, draw_
 
     def batch(generator: np.random.Generator, size: int) -> FloatArray:
         values = []
-        for _ in range(size):
-            drawn = draw_units(generator, units)
+        for drawn in itertools.islice(draw_units(generator, units), size):
             by_row = drawn if groups is None else drawn[groups]
             values.append([reweighed(by_row) for reweighed in reweighers])
         return np.array(values, np.float64).swapaxes(0, 1)
@@ -135,4 +174,4 @@ def by_units(models: list[Grouped], causes: Sequence[Cause], group_columns: int)
         raise ValueError("Some unit of per= lies in several groups, so it cannot be drawn whole. Pass coarser groups.")
     sizes = np.diff(group_starts(keys, group_columns or len(keys.places)))
     reweighers = [reweigher(own.values[0].astype(np.float64), own.codes[0]) for _, own in finished]
-    return by_draws(reweighers, keys.size, np.repeat(np.arange(len(sizes)), sizes), times_drawn)
+    return by_draws(reweighers, keys.size, np.repeat(np.arange(len(sizes)), sizes), uniformly)

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._types import Data
 from .arrays import is_sparse
+from .bare import bare
 from .column import Column, Piece, flattened
 from .containers import as_column
 from .faults import INDICATORS, LABELS, NUMBERS, WEIGHTS
@@ -134,6 +135,7 @@ def as_columns(y_true: Any, y_pred: Any, sample_weight: Any) -> tuple[Any, Any, 
 
 def unwrapped(y_true: Data, y_pred: Data, sample_weight: Data) -> tuple[Any, Any, Any]:
     """As plain arrays, which the short cuts take, if the arguments pair and hold no more than that. Else as columns."""
+    y_true, y_pred, sample_weight = bare(y_true, y_pred, sample_weight)
     if type(y_true) is type(y_pred) is np.ndarray and (sample_weight is None or type(sample_weight) is np.ndarray):
         return y_true, y_pred, sample_weight
     actual, predicted, weights = columns = as_columns(y_true, y_pred, sample_weight)

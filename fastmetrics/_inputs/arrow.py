@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels.dictionary import ADDRESS, LENGTH, OFFSETS_32, OFFSETS_64, VIEWS, Strings
+from .._kernels.dictionary import OFFSETS_32, OFFSETS_64, SHORT_VIEWS, VIEWS, Strings
 from .column import Column, Piece, coded_piece, from_array, from_chunks
 from .key_types import KeyType, zone_named
-from .text import encode_strings, with_none
+from .text import decoded, encode_strings, with_none
 
 _DTYPES = dict(zip("cCsSiIlLefg", ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"], strict=True))
 _DTYPES |= {"tdm": "M8[ms]", "tss": "M8[s]", "tsm": "M8[ms]", "tsu": "M8[us]", "tsn": "M8[ns]"}
@@ -142,13 +142,22 @@ def _chunk(name: str, schema: _Schema, array: _Array, owner: _Array) -> Column:
         if layout == VIEWS:
             # The list of buffers runs: validity, views, those of the text, and their sizes.
             addresses, count = ctypes.addressof(array.buffers.contents) + 16, array.n_buffers - 3
-            sizes = array.buffers[array.n_buffers - 1] if count else addresses  # the kernel reads one, unused
-            return Strings(layout, stop - start, items, addresses, buffers=count, buffer_sizes=sizes)
+            sizes = array.buffers[array.n_buffers - 1] or 0
+            return Strings(
+                VIEWS if count else SHORT_VIEWS,
+                stop - start,
+                items,
+                item_size,
+                addresses,
+                buffers=count,
+                buffer_sizes=sizes,
+            )
         offsets = buffer(1, f"i{item_size}", offset + length + 1)[offset:]
         own = offsets[start : stop + 1]
         if own[0] < 0 or own[-1] > offsets[-1] or (own[1:] < own[:-1]).any():
             raise ValueError(f"{name} is an Arrow column whose offsets are out of order. Check what wrote it.")
-        return Strings(layout, stop - start, items, array.buffers[2] or 0)
+        text = array.buffers[2] or 0
+        return Strings(layout, stop - start, items, item_size, text, text + int(own[-1]))
 
     def read(start: int, stop: int) -> Piece:
         missing = ~bits(0, start, stop) if has_nulls else None
@@ -165,8 +174,7 @@ def _chunk(name: str, schema: _Schema, array: _Array, owner: _Array) -> Column:
             words = buffer(1, "i4" if size == 32 else "i8", (offset + stop) * count).reshape(-1, count)
             return Piece(_decimals(words[offset + start :].astype(np.int64), int(parameters[1])), missing)
         codes, entries = encode_strings(strings(start, stop), missing)
-        texts = map(bytes.decode, map(ctypes.string_at, entries[:, ADDRESS].tolist(), entries[:, LENGTH].tolist()))
-        return Piece(codes, missing, np.fromiter(texts, object, len(entries)))
+        return Piece(codes, missing, decoded(entries))
 
     return _with_key_type(Column(name, (length,), read), schema, names)
 

@@ -12,6 +12,7 @@ import numpy as np
 from .._errors import import_extra
 from .arrays import from_array_like, from_masked, from_torch, may_have_rounded
 from .arrow import ExportedStream, from_arrow
+from .bare import bare_array
 from .column import Column, Piece, coded_piece, from_array, from_labelled
 from .headings import frame_headings
 from .key_types import KeyType
@@ -111,18 +112,13 @@ def _from_pyarrow(source: Any, name: str) -> Column:
     pyarrow = sys.modules["pyarrow"]
     if hasattr(source, "column_names"):
         return _from_frame(source.columns, source.column_names, name)
-    if isinstance(source, pyarrow.NumericArray) and not source.null_count and _is_plain_number(source.type):
-        return from_array(name, source.to_numpy())
+    if (array := bare_array(source)) is not None:
+        return from_array(name, array)
     if isinstance(source, pyarrow.Array):
         source = pyarrow.chunked_array([source])
     if not isinstance(source, pyarrow.ChunkedArray):
         return _from_protocols(source, name)
     return from_arrow(name, source) or as_column(_pyarrow_meaning(source), name)
-
-
-def _is_plain_number(arrow_type: Any) -> bool:
-    types = sys.modules["pyarrow"].types
-    return types.is_floating(arrow_type) or types.is_integer(arrow_type)
 
 
 def _pyarrow_meaning(source: Any) -> Any:
@@ -145,9 +141,9 @@ def _from_polars(source: Any, name: str) -> Column:
         return _from_frame(source.get_columns(), source.columns, name)
     if not isinstance(source, polars.Series):
         raise TypeError(f"{name} is a Polars {type(source).__name__}, which holds no data. Collect it into a Series.")
+    if (array := bare_array(source)) is not None:
+        return from_array(name, array)
     dtype = source.dtype
-    if dtype in (polars.Float64, polars.Int64) and source.n_chunks() == 1 and not source.null_count():
-        return from_array(name, source.to_numpy())
     if dtype != polars.Object and (column := from_arrow(name, source)):
         return column
     if isinstance(dtype, getattr(polars, "BaseExtension", ())):

@@ -7,7 +7,7 @@ released, as it is on all the threads of such a loop, bad input gives NaN.
 import numpy as np
 
 from .exact.terms import extent_of
-from .labels import entries as labels
+from .labels import scores as labels
 from .lowlevel.arrays import ABSENT, Array
 from .lowlevel.blocks import BLOCK, read_floats
 from .lowlevel.compile import kernel

@@ -5,43 +5,37 @@ from typing import NamedTuple
 from .lowlevel.arrays import Array
 from .lowlevel.blocks import BLOCK, read_ints
 from .lowlevel.compile import entry, kernel
-from .lowlevel.memory import IntPointer, address_of, advance, bytes_at, do_not_inline, int32s_at, ints_at, stack_ints
+from .lowlevel.memory import IntPointer, address_of, advance, bytes_at, int32s_at, ints_at, prefetch, stack_ints
 from .lowlevel.vectors import if_negative, larger, smaller, wrapping_product
 
-FIXED_WIDTH, OFFSETS_32, OFFSETS_64, VIEWS = range(4)  # NumPy's layout, and Arrow's three
+# The layouts: NumPy's items of 8 bytes and of any size, and then Arrow's.
+WORDS, FIXED_WIDTH, OFFSETS_32, OFFSETS_64, SHORT_VIEWS, VIEWS = range(6)
 HEAD, TAIL, LENGTH, ADDRESS, ROW, ENTRY_FIELDS = range(6)  # what is kept of each distinct string
+TOO_MANY, MALFORMED = -1, -2  # why an encoder gave up
+SEPARATOR = 0xFF  # a byte that UTF-8 never holds
 _MIX, _STIR = -0x61C8864680B583EB, 0x2545F4914F6CDD1D
-TOO_MANY, MALFORMED = -1, -2  # why `encode` gave up
 _INLINE_BYTES = 12
-_BATCH = 256
-_KEYS = _BATCH * ENTRY_FIELDS
+_AHEAD = 128  # rows
+
+Key = tuple[int, int, int, int]  # an entry's first fields
 
 
 class Strings(NamedTuple):
-    """`items` is the address of the strings, their offsets or their views; `data` that of what these point into.
+    """`items` is the address of the strings, their offsets or their views, `step` bytes apart. These point into `data`.
 
-    Views point into a list of `buffers` buffers, whose lengths are at the address `buffer_sizes`.
+    Nothing may be read from the address `end` on. Views have none, but point into a list of `buffers` buffers, whose
+    lengths are at the address `buffer_sizes`.
     """
 
     layout: int
     rows: int
     items: int
-    data: int
+    step: int
+    data: int = 0
+    end: int = 0
     width: int = 0
-    step: int = 0
     buffers: int = 0
     buffer_sizes: int = 0
-
-
-@kernel
-def _locate(strings: Strings, row: int) -> tuple[int, int]:
-    """The address and length of a string that is not a view."""
-    items = strings.items
-    if strings.layout == FIXED_WIDTH:
-        return items + row * strings.step, strings.width
-    if strings.layout == OFFSETS_32:
-        return strings.data + int32s_at(items)[row], int32s_at(items)[row + 1] - int32s_at(items)[row]
-    return strings.data + ints_at(items)[row], ints_at(items)[row + 1] - ints_at(items)[row]
 
 
 @kernel
@@ -63,136 +57,123 @@ def _ends_bytewise(address: int, length: int) -> tuple[int, int]:
 
 
 @kernel
-def _describe(strings: Strings, missing: int, start: int, size: int, keys: IntPointer) -> int:
-    """Write an entry's first fields for each row, a missing one as if it were empty. Return the greatest length."""
-    do_not_inline()
-    last_address, last_length = _locate(strings, strings.rows - 1)
-    i = longest = 0
-    while i < size:
-        key = advance(keys, ENTRY_FIELDS * i)
-        if strings.width == 8:
-            key[HEAD], key[TAIL], key[LENGTH] = ints_at(strings.items + (start + i) * strings.step)[0], 0, 8
-        elif missing and bytes_at(missing)[start + i]:
-            key[HEAD] = key[TAIL] = key[LENGTH] = 0
-        else:
-            address, length = _locate(strings, start + i)
-            has_room = address + 8 <= last_address + last_length
-            key[HEAD], key[TAIL] = _ends(address, length) if has_room else _ends_bytewise(address, length)
-            key[ADDRESS], key[LENGTH], longest = address, length, larger(longest, length)
-        i += 1
-    return longest
+def _key_at(address: int, length: int, end: int) -> Key:
+    head, tail = _ends(address, length) if address + 8 <= end else _ends_bytewise(address, length)
+    return head, tail, length, address
 
 
 @kernel
-def _describe_views(strings: Strings, missing: int, start: int, size: int, keys: IntPointer) -> int:
-    """Like `_describe`, or MALFORMED. A view is a length, then the text or else a prefix, a buffer and an offset."""
-    do_not_inline()
-    i = longest = 0
-    while i < size:
-        key, view = advance(keys, ENTRY_FIELDS * i), int32s_at(strings.items + 16 * (start + i))
-        length = 0 if missing and bytes_at(missing)[start + i] else view[0]  # a missing row's view may point anywhere
-        if_long = if_negative(_INLINE_BYTES - length)
-        buffer, offset = view[2] & if_long, view[3] & if_long
-        if (length | buffer | offset | ((strings.buffers - 1 - buffer) & if_long)) < 0:
-            return MALFORMED
-        if (ints_at(strings.buffer_sizes)[buffer] - offset - length) & if_long < 0:
-            return MALFORMED
-        inline = address_of(view) + 4
-        address = inline + (if_long & (ints_at(strings.data)[buffer] + offset - inline))
-        key[HEAD], key[TAIL] = _ends(address, length)
-        key[ADDRESS], key[LENGTH], longest = address, length, larger(longest, length)
-        i += 1
-    return longest
+def _word(strings: Strings, row: int) -> Key:
+    return ints_at(strings.items + row * strings.step)[0], 0, 8, 0
 
 
 @kernel
-def _hash(key: IntPointer, any_long: bool) -> int:
-    mixed, i = key[HEAD] + wrapping_product(key[TAIL] ^ key[LENGTH], _STIR), 8
-    while any_long and i + 8 < key[LENGTH]:
-        mixed = wrapping_product(mixed ^ (mixed >> 32), _STIR) ^ ints_at(key[ADDRESS] + i)[0]
+def _fixed_width(strings: Strings, row: int) -> Key:
+    return _key_at(strings.items + row * strings.step, strings.width, strings.end)
+
+
+@kernel
+def _by_short_offset(strings: Strings, row: int) -> Key:
+    offsets = int32s_at(strings.items)
+    return _key_at(strings.data + offsets[row], offsets[row + 1] - offsets[row], strings.end)
+
+
+@kernel
+def _by_long_offset(strings: Strings, row: int) -> Key:
+    offsets = ints_at(strings.items)
+    return _key_at(strings.data + offsets[row], offsets[row + 1] - offsets[row], strings.end)
+
+
+@kernel
+def _by_short_view(strings: Strings, row: int) -> Key:
+    """Without buffers, a view is a length and the text. Padding that is not 0 only gives one text several codes."""
+    view = ints_at(strings.items + 16 * row)
+    length = view[0] & 0xFFFFFFFF
+    return view[0], view[1], length if length <= _INLINE_BYTES else MALFORMED, address_of(view) + 4
+
+
+@kernel
+def _by_view(strings: Strings, row: int) -> Key:
+    """A longer text's view is its length, a prefix, a buffer and an offset. A bad one gives a negative length."""
+    view = int32s_at(strings.items + 16 * row)
+    length, inline = view[0], address_of(view) + 4
+    if_long = if_negative(_INLINE_BYTES - length)
+    buffer, offset = view[2] & if_long, view[3] & if_long
+    if (length | buffer | offset | (strings.buffers - 1 - buffer)) < 0:
+        return 0, 0, MALFORMED, 0
+    if (ints_at(strings.buffer_sizes)[buffer] - offset - length) & if_long < 0:
+        return 0, 0, MALFORMED, 0
+    address = inline + (if_long & (ints_at(strings.data)[buffer] + offset - inline))
+    head, tail = _ends(address, length)
+    return head, tail, length, address
+
+
+@kernel
+def _hash(key: Key) -> int:
+    head, tail, length, address = key
+    mixed, i = head + wrapping_product(tail ^ length, _STIR), 8
+    while i + 8 < length:
+        mixed = wrapping_product(mixed ^ (mixed >> 32), _STIR) ^ ints_at(address + i)[0]
         i += 8
     return wrapping_product(mixed ^ (mixed >> 32), _MIX) >> 32
 
 
 @kernel
-def _matches(known: IntPointer, key: IntPointer, any_long: bool) -> bool:
-    difference, i = (known[HEAD] ^ key[HEAD]) | (known[TAIL] ^ key[TAIL]) | (known[LENGTH] ^ key[LENGTH]), 8
-    while any_long and (i + 8 < key[LENGTH]) & (difference == 0):
-        difference = ints_at(known[ADDRESS] + i)[0] ^ ints_at(key[ADDRESS] + i)[0]
+def _matches(known: IntPointer, key: Key) -> bool:
+    head, tail, length, address = key
+    difference, i = (known[HEAD] ^ head) | (known[TAIL] ^ tail) | (known[LENGTH] ^ length), 8
+    while i + 8 < length and difference == 0:
+        difference = ints_at(known[ADDRESS] + i)[0] ^ ints_at(address + i)[0]
         i += 8
     return difference == 0
 
 
-@kernel
-def _look_up(
-    keys: IntPointer, start: int, size: int, any_long: bool, codes: int, slots: int, mask: int, known: IntPointer
-) -> int:
-    """Write the codes of rows until one is new. Return how many were not, with the new one's free slot as its code."""
-    do_not_inline()
-    i = 0
-    while i < size:
-        key = advance(keys, ENTRY_FIELDS * i)
-        slot = _hash(key, any_long) & mask
-        code = int32s_at(slots)[slot] - 1
-        while code >= 0 and not _matches(advance(known, ENTRY_FIELDS * code), key, any_long):
-            slot = (slot + 1) & mask
-            code = int32s_at(slots)[slot] - 1
-        if code < 0:
-            int32s_at(codes)[start + i] = slot
-            break
-        int32s_at(codes)[start + i] = code
-        i += 1
-    return i
+def _encoder(key_of: kernel) -> entry:
+    def encode(strings: Strings, missing: Array, codes: Array, slots: Array, entries: Array) -> int:
+        """Write each row's code, and an entry for each code. Return how many there are, or TOO_MANY or MALFORMED.
+
+        `slots` is zeroed int32, a power of two long and longer than `entries`. Missing rows get the code 0.
+        """
+        known, numbers, out = ints_at(entries.address), int32s_at(slots.address), int32s_at(codes.address)
+        distinct, mask = 0, slots.rows - 1
+        for row in range(strings.rows):
+            if missing.address and bytes_at(missing.address)[row]:  # its view may point anywhere
+                out[row] = 0
+                continue
+            prefetch(strings.items + strings.step * (row + _AHEAD))
+            key = key_of(strings, row)
+            if key[LENGTH] < 0:
+                return MALFORMED
+            slot = _hash(key) & mask
+            while numbers[slot] and not _matches(advance(known, ENTRY_FIELDS * (numbers[slot] - 1)), key):
+                slot = (slot + 1) & mask
+            if not numbers[slot]:
+                if distinct == entries.rows:
+                    return TOO_MANY
+                new = advance(known, ENTRY_FIELDS * distinct)
+                new[HEAD], new[TAIL], new[LENGTH], new[ADDRESS] = key
+                new[ROW], numbers[slot], distinct = row, distinct + 1, distinct + 1
+            out[row] = numbers[slot] - 1
+        return distinct
+
+    encode.__name__ = f"encode{key_of.source.__name__}"
+    return entry(encode)
+
+
+_KEYS_BY_LAYOUT = (_word, _fixed_width, _by_short_offset, _by_long_offset, _by_short_view, _by_view)
+ENCODERS = tuple(map(_encoder, _KEYS_BY_LAYOUT))
 
 
 @entry
-def encode(strings: Strings, missing: Array, codes: Array, slots: Array, entries: Array) -> int:
-    """Write each row's code, and an entry for each code. Return how many there are, or TOO_MANY or MALFORMED.
-
-    `slots` is zeroed int32, a power of two long and longer than `entries`. Missing rows get any code.
-    """
-    keys, known, out = stack_ints(_KEYS), ints_at(entries.address), int32s_at(codes.address)
-    distinct = start = 0
-    while start < strings.rows:
-        size, i = smaller(strings.rows - start, _BATCH), 0
-        if strings.layout == VIEWS:
-            longest = _describe_views(strings, missing.address, start, size, keys)
-        else:
-            longest = _describe(strings, missing.address, start, size, keys)
-        if longest == MALFORMED:
-            return MALFORMED
-        while True:
-            i += _look_up(
-                advance(keys, ENTRY_FIELDS * i),
-                start + i,
-                size - i,
-                longest > 16,
-                codes.address,
-                slots.address,
-                slots.rows - 1,
-                known,
-            )
-            if i == size:
-                break
-            if missing.address and bytes_at(missing.address)[start + i]:
-                out[start + i] = 0
-            elif distinct == entries.rows:
-                return TOO_MANY
-            else:
-                key, new = advance(keys, ENTRY_FIELDS * i), advance(known, ENTRY_FIELDS * distinct)
-                new[HEAD], new[TAIL], new[LENGTH], new[ADDRESS], new[ROW] = (
-                    key[HEAD],
-                    key[TAIL],
-                    key[LENGTH],
-                    key[ADDRESS],
-                    start + i,
-                )
-                int32s_at(slots.address)[out[start + i]] = distinct + 1
-                out[start + i] = distinct
-                distinct += 1
-            i += 1
-        start += size
-    return distinct
+def join(entries: Array, out: Array) -> None:
+    """Copy each entry's bytes, and a SEPARATOR after them."""
+    place = out.address
+    for code in range(entries.rows):
+        one = advance(ints_at(entries.address), ENTRY_FIELDS * code)
+        for i in range(one[LENGTH]):
+            bytes_at(place)[i] = bytes_at(one[ADDRESS])[i]
+        bytes_at(place)[one[LENGTH]] = SEPARATOR
+        place += one[LENGTH] + 1
 
 
 @entry

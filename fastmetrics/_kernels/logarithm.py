@@ -13,16 +13,30 @@ _C4, _C5, _C6, _C7 = 0.18181734246400322, 0.1538900212516573, 0.1320708008206936
 
 
 @kernel
-def log_ratio(a: Floats, b: Floats, difference: Floats) -> Floats:
-    """log(a / b) for positive normal numbers. `difference` is a - b from before a and b were rounded."""
-    doublings = (to_bits(a) - to_bits(b) + (1 << 51)) >> 52
-    # Quarters of a and of b * 2**doublings, whose sum cannot overflow.
-    a, b = a * 0.25, from_bits(to_bits(b) + ((doublings - 2) << 52))
+def reduce_ratio(a: Floats, b: Floats, difference: Floats) -> tuple[Floats, Floats]:
+    """log(a / b) as k log 2 + 2 atanh(z): give 4z and k log 2. `difference` is a - b from before they were rounded."""
+    apart = to_bits(a) - to_bits(b) + (1 << 51)
+    doublings = apart >> 52 << 52  # k, in the place of the exponent
+    # Quarters of a and of b * 2**k, whose sum cannot overflow.
+    a, b = a * 0.25, from_bits(to_bits(b) + doublings - (2 << 52))
     four_z = where(doublings == 0, difference, (a - b) * 4.0) / (a + b)
+    # k + 2048 comes from a shift without sign, which AVX2 has.
+    k = from_bits(((apart >> 52) & 0xFFF) ^ (_ANCHOR_BITS + 2048)) - (_ANCHOR + 2048)
+    return four_z, k * _LN2
+
+
+@kernel
+def finish_log(four_z: Floats, whole: Floats) -> Floats:
     z = four_z * 0.25
     z2 = z * z
     z4 = z2 * z2
     low = (_C0 + _C1 * z2) + (_C2 + _C3 * z2) * z4
     high = (_C4 + _C5 * z2) + (_C6 + _C7 * z2) * z4
-    series = four_z * 0.5 + (z * z2) * (low + high * (z4 * z4))
-    return (from_bits(doublings + _ANCHOR_BITS) - _ANCHOR) * _LN2 + series
+    return whole + (four_z * 0.5 + (z * z2) * (low + high * (z4 * z4)))
+
+
+@kernel
+def log_ratio(a: Floats, b: Floats, difference: Floats) -> Floats:
+    """log(a / b) for positive normal numbers."""
+    four_z, whole = reduce_ratio(a, b, difference)
+    return finish_log(four_z, whole)

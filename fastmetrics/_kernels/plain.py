@@ -1,11 +1,40 @@
 """Recognise the commonest arguments, so that small calls can skip the general reading of containers."""
 
-from .lowlevel.arrays import Unchecked
-from .lowlevel.blocks import are_paired
+import sys
+
+from .lowlevel.arrays import ABSENT, Unchecked
+from .lowlevel.blocks import BLOCK, are_paired, read_floats
 from .lowlevel.compile import entry
+from .lowlevel.memory import stack_floats
+from .lowlevel.vectors import LANES, any_lane, lane_numbers, lane_sum, load, smaller, splat, where
+
+_MOST_BINARY_ROWS = 2**15  # for more, the general path's threads beat a further pass
+_LARGEST_FLOAT = sys.float_info.max
 
 
 @entry
 def plain_rows(y_true: Unchecked, y_pred: Unchecked, weights: Unchecked) -> int:
     """The length of the arguments if they are single columns that the kernels read as they are, else 0."""
     return y_true.rows if are_paired(y_true, y_pred, weights) else 0
+
+
+@entry
+def is_plain_binary(y_true: Unchecked, y_score: Unchecked, weights: Unchecked, are_probabilities: bool) -> bool:
+    """Whether these are a few plain rows of both 0 and 1, with valid scores and any weights above 0."""
+    if not are_paired(y_true, y_score, weights) or y_true.rows > _MOST_BINARY_ROWS:
+        return False
+    least, most = (0.0, 1.0) if are_probabilities else (-_LARGEST_FLOAT, _LARGEST_FLOAT)
+    labels_room, scores_room, weights_room = stack_floats(BLOCK), stack_floats(BLOCK), stack_floats(BLOCK)
+    positives = faults = splat(0)
+    for start in range(0, y_true.rows, BLOCK):
+        size = smaller(y_true.rows - start, BLOCK)
+        labels, scores = read_floats(y_true, start, size, labels_room), read_floats(y_score, start, size, scores_room)
+        w = labels if weights.format == ABSENT else read_floats(weights, start, size, weights_room)
+        for i in range(0, size, LANES):
+            label, score = load(labels, i), load(scores, i)
+            weight = splat(1.0) if weights.format == ABSENT else load(w, i)
+            is_valid = ((label == 0.0) | (label == 1.0)) & (score >= least) & (score <= most)
+            is_weighty = ((weight > 0.0) & (weight <= _LARGEST_FLOAT)) | (lane_numbers() >= size - i)
+            faults |= where(is_valid & is_weighty, 0, 1)
+            positives += where(label == 1.0, 1, 0)
+    return 0 < lane_sum(positives) < y_true.rows and not any_lane(faults != 0)

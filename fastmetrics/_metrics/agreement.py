@@ -7,7 +7,7 @@ import numpy as np
 from .._inputs.labels import NUMBER_KIND, find, kind_of, outside, positions, unify
 from .._inputs.orders import merged_order
 from .._kernels.labels.cells import TP
-from .._kernels.labels.entries import HITS, TOTAL
+from .._kernels.labels.scores import HITS, TOTAL
 from .._states.confusion.classes import ONE_CLASS, Classes, Tally
 from .._states.confusion.counter import ALL_PAIRS
 from .._states.confusion.counts import Counts

@@ -17,8 +17,8 @@ import numba
 import numpy as np
 
 from .._errors import require_number
-from .._kernels.lowlevel.compile import compiling, entry
-from .._kernels.sums.loops import custom_loop
+from .._kernels.lowlevel.compile import compiling
+from .._kernels.sums.loops import Loops, custom_loops
 from .._lazy import lazy
 from .._states.protocol import Cause
 from .._states.sums.state import SumFormula
@@ -119,7 +119,7 @@ def _short_error(source: Any, error: Exception) -> TypeError:
 
 
 @cache
-def _loop_of(function: Dispatcher) -> entry:
+def _loops_of(function: Dispatcher) -> Loops:
     arguments = len(inspect.signature(function.py_func).parameters)
     with compiling():
         try:
@@ -127,7 +127,7 @@ def _loop_of(function: Dispatcher) -> entry:
                 function.compile(numba.float64(*[numba.float64] * arguments))
         except Exception as error:  # Numba has several kinds, with no common base
             raise _short_error(function.py_func, error) from None
-    return custom_loop(function, arguments - 2)
+    return custom_loops(function, arguments - 2)
 
 
 @cache
@@ -137,7 +137,7 @@ def declaration_of(function: Dispatcher, better: Better, name: str) -> CustomDec
 
     def formula(**chosen: object) -> SumFormula:
         numbers = tuple(require_number(one.name, chosen[one.name], -math.inf, math.inf) for one in parameters)
-        rows = Term(f"custom {source.__name__}", _loop_of(function), numbers, signed=True)
+        rows = Term(f"custom {source.__name__}", _loops_of(function), numbers, signed=True)
         return SumFormula(
             mean(rows), (has_undefined_row(rows), _UNDEFINED_ROW), (has_infinite_row(rows), _INFINITE_ROW)
         )

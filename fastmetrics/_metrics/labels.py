@@ -8,7 +8,7 @@ from functools import partial
 from .._errors import require_number
 from .._states.confusion.classes import DIVIDED_BY_ZERO, Classes
 from .._states.confusion.formula import LabelFormula
-from .._states.confusion.quotients import LIFT, Quotient, Ratio
+from .._states.confusion.quotients import LIFT, SCOPES, Quotient, Ratio
 from .._states.expressions import where
 from .._states.protocol import Cause, Values
 from .kinds import LABELS
@@ -38,11 +38,15 @@ def _formula(name: str, average: str | None, if_filled: Cause, **parameters: flo
         )
     if average:
         return LabelFormula(
-            lambda classes: classes.average(ratio, average), is_average=True, needs_every_class=average == "macro"
+            lambda classes: classes.average(ratio, average),
+            program=ratio.program(),
+            scope=SCOPES[average],
+            is_average=True,
+            needs_every_class=average == "macro",
         )
     # Only the general path knows that a class which never occurs has no rates of true negatives either.
     program = None if "tn" in ratio.counts else ratio.program()
-    return LabelFormula(lambda classes: classes.of_positive(ratio), if_filled, program=program, of_one_class=True)
+    return LabelFormula(lambda classes: classes.of_positive(ratio), if_filled, program=program, scope=1)
 
 
 def declare_ratio(

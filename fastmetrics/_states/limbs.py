@@ -28,18 +28,11 @@ class Limbs(NamedTuple):
             digits[..., self.first - first : self.end - first] = self.digits
         return digits
 
-    def trimmed(self) -> "Limbs":
-        used = np.flatnonzero(self.digits.any(axis=tuple(range(self.digits.ndim - 1))))
-        low, high = (int(used[0]), int(used[-1]) + 1) if used.size else (0, 0)
-        return Limbs(self.digits[..., low:high], self.first + low)
-
     def carried(self) -> "Limbs":
-        """The same numbers with each limb's spare bits free again."""
+        """The same numbers with each limb's spare bits free again, in the least window."""
         digits = self.within(self.first, self.end + 1)
-        carries = (digits[..., :-1] + (1 << LIMB_BITS - 1)) >> LIMB_BITS
-        digits[..., :-1] -= carries << LIMB_BITS
-        digits[..., 1:] += carries
-        return Limbs(digits, self.first).trimmed()
+        low, high = entries.carry_rows.call(digits.reshape(-1, digits.shape[-1]))
+        return Limbs(digits[..., low:high], self.first + low)
 
     def unsigned(self) -> "Limbs":
         """The same numbers, which are not negative, with no digit that is."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -12,9 +13,10 @@ from .._inputs.column import Piece
 from .._inputs.faults import NUMBERS, PROBABILITIES
 from .._inputs.headings import Headings
 from .._inputs.rows import Rows, Span
+from .._kernels.plain import is_plain_binary
 from .._types import Data, FloatArray, IntArray, Keywords, Numbers, Stored
 from .confusion.options import parse_options
-from .protocol import Addends, Cause, Codes, Finished, KeyedState, Reweigher, State
+from .protocol import Addends, Cause, Codes, Finished, KeyedState, Reweigher, ShortCut, State
 from .sums.state import SumFormula, Sums, empty_sums
 from .targets import Target, class_places, rows_with
 
@@ -50,6 +52,12 @@ class LossFormula(NamedTuple):
     def sums_of(self, rows: Rows, target: Target) -> Sums:
         """For rows whose classes are settled."""
         return self.empty_sums(target, False).added_rows(_LossRows(rows, self, target))
+
+
+def binary_short_cut(formula: SumFormula) -> ShortCut:
+    """For labels of 0 and 1, beside the probability of 1."""
+    is_plain, of_sums = is_plain_binary.call, empty_sums((formula,)).short_cut()
+    return lambda y, p, w: of_sums(y, p, w) if is_plain(y, p, w, True) else math.nan
 
 
 class _LossRows(Rows):
@@ -143,6 +151,9 @@ class Losses(KeyedState):
     def finish(self) -> Finished:
         self.target.check()
         return self.sums.finish()
+
+    def short_cut(self) -> ShortCut | None:
+        return binary_short_cut(self.formula.binary) if self.target.options.suit_zero_one else None
 
     def reweigher(self, rows: Rows) -> Reweigher:
         state, numbers = self.prepared(rows)

@@ -21,7 +21,7 @@ Undo = list[Callable[[], None]]  # steps that take back what an update did in pl
 ShortCut = Callable[[Data, Data, Data], float]  # y_true, y_pred and sample_weight to a value, or NaN if it declines
 Reweigher = Callable[[IntArray], Values]  # a metric, given how often each row was drawn
 Batch = Callable[[np.random.Generator, int], FloatArray]  # so many resamples, by model and resample
-KEYED_TASK_ROWS = 2**20  # each task copies a keyed state once
+KEYED_TASK_ROWS = 2**22  # each task copies a keyed state once
 
 
 class Cause(NamedTuple):
@@ -48,7 +48,8 @@ class Codes(NamedTuple):
     first: int = 0
 
     def from_zero(self) -> IntArray:
-        return self.values.astype(np.int64) - self.first
+        values = self.values.astype(np.int64, copy=False)
+        return values - self.first if self.first else values
 
 
 class Addends(NamedTuple):
@@ -86,7 +87,7 @@ class State(abc.ABC):
     """
 
     __slots__ = ()
-    checks_rows = False  # whether `added` takes pieces that nobody has checked
+    checks_rows = False  # whether `added` takes pieces and codes that nobody has checked
 
     @property
     def has_outputs(self) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, cast
@@ -31,8 +32,9 @@ from .attributes import EveryScore, RatiosAndCounts, Value
 
 _PRINTED = ("precision", "recall", "f1")
 _MOST_PRINTED_COLUMNS = 12
-_OF_ONE_CLASS = (*(name for name in RATIOS if DECLARATIONS[name].reported), *COUNTS)
-_AVERAGED = tuple(f"{ratio}_{average}" for average in AVERAGES for ratio in _OF_ONE_CLASS if ratio in RATIOS)
+_REPORTED_RATIOS = tuple(name for name in RATIOS if DECLARATIONS[name].reported)
+_OF_ONE_CLASS = (*_REPORTED_RATIOS, *COUNTS)
+_AVERAGED = tuple(f"{ratio}_{average}" for average in AVERAGES for ratio in _REPORTED_RATIOS)
 _OVERALL = tuple(name for name in names_of(LABELS, only_reported=True) if name not in _OF_ONE_CLASS + _AVERAGED)
 
 # The report reads whatever it is asked for later, so its plan has only this, which asks for the pairs of labels.
@@ -40,9 +42,17 @@ _WITH_MATRIX = LabelFormula(lambda classes: Quotient(classes.tally.n), pairs=PAI
 _MATRIX = BoundMetric(Declaration("matrix", LABELS, None, "", lambda: _WITH_MATRIX), {})
 
 
+def _planned(*options: object) -> Plan:
+    return plan_for(_MATRIX, dict(zip(LABELS.options, options, strict=True)))
+
+
+_DEFAULTS = (None, None, None, "warn", "raise", None)
+_DEFAULT_PLAN = _planned(*_DEFAULTS)
+
+
 def classification_plan(*options: object) -> Plan:
     """From the report's options, in order."""
-    return plan_for(_MATRIX, dict(zip(LABELS.options, options, strict=True)))
+    return _DEFAULT_PLAN if all(map(operator.is_, options, _DEFAULTS)) else _planned(*options)
 
 
 @lru_cache(256)
@@ -74,12 +84,16 @@ def _read(name: str, reading: Reading, classes: Classes, quotient: Quotient) -> 
 class ScoreView(RatiosAndCounts[Value], ByName, Tabular):
     """The scores of one class against the rest, of each class, or of an average over classes."""
 
-    def __init__(self, classes: Classes, counts: Counts | None, average: str = "") -> None:
-        self._classes, self._counts, self._average = classes, counts, average
+    def __init__(self, report: ClassificationReport, counts: Counts | None, average: str = "") -> None:
+        self._report, self._counts, self._average = report, counts, average
+
+    @property
+    def _classes(self) -> Classes:
+        return self._report._classes
 
     @property
     def _names(self) -> tuple[str, ...]:  # type: ignore[override]
-        return _OF_ONE_CLASS[: -len(COUNTS)] if self._counts is None else _OF_ONE_CLASS
+        return _REPORTED_RATIOS if self._counts is None else _OF_ONE_CLASS
 
     def fbeta(self, beta: float) -> Value:
         """The F-score that counts recall `beta` times as much as precision."""
@@ -98,6 +112,10 @@ class ScoreView(RatiosAndCounts[Value], ByName, Tabular):
         return Quotient(np.array(self._counts.count(name)))
 
     def __getitem__(self, name: str) -> Value:
+        if self._average and self._report._is_plain and type(name) is str and name in _REPORTED_RATIOS:
+            value: Values = self._report._state.quick_value(reading_of(f"{name}_{self._average}"))
+            if value == value:
+                return value
         return _read(name, _WITH_MATRIX, self._classes, self._quotient(name))
 
     def to_dict(self) -> dict[str, Any]:
@@ -127,7 +145,13 @@ class ClassificationReport(EveryScore[float], ByName, Tabular):
 
     def __init__(self, state: object) -> None:
         assert isinstance(state, Confusion)
-        self._counter, self._classes = state.counter, state.classes()
+        self._state, self._is_plain = state, state.is_plain()
+        if not self._is_plain:  # whatever is wrong is said now
+            self._classes = state.classes()
+
+    @lazy
+    def _classes(self) -> Classes:
+        return self._state.classes()
 
     @property
     def n(self) -> int:
@@ -143,7 +167,7 @@ class ClassificationReport(EveryScore[float], ByName, Tabular):
     def _matrix(self) -> Numbers:
         if self._classes.options.multilabel:
             raise ValueError("Multilabel rows have no one matrix. Read each class's tp, fp, fn and tn from per_class.")
-        return self._counter.matrix(self._classes.labels)
+        return self._state.counter.matrix(self._classes.labels)
 
     def for_label(self, label: Label) -> ScoreView[float]:
         """One class against the rest."""
@@ -152,36 +176,38 @@ class ClassificationReport(EveryScore[float], ByName, Tabular):
             find(classes.tally.labels, label) is None or label == classes.options.ignore_label
         ):
             raise ValueError(f"{label!r} is not one of the labels, {preview(classes.labels)}.")
-        return ScoreView(classes, classes.of_label(label))
+        return ScoreView(self, classes.of_label(label))
 
     @property
     def per_class(self) -> ScoreView[FloatArray]:
         """Arrays in the order of `labels`."""
-        return ScoreView(self._classes, self._classes.shown)
+        return ScoreView(self, self._classes.shown)
 
     @property
     def macro(self) -> ScoreView[float]:
         """The plain mean over the classes."""
-        return ScoreView(self._classes, None, "macro")
+        return ScoreView(self, None, "macro")
 
     @property
     def micro(self) -> ScoreView[float]:
         """The scores of the classes' pooled counts."""
-        return ScoreView(self._classes, None, "micro")
+        return ScoreView(self, None, "micro")
 
     @property
     def weighted(self) -> ScoreView[float]:
         """The mean over the classes, weighted by their support."""
-        return ScoreView(self._classes, None, "weighted")
+        return ScoreView(self, None, "weighted")
 
     def fbeta(self, beta: float) -> float:
         """The positive class's F-score that counts recall `beta` times as much as precision."""
-        return ScoreView[float](self._classes, self._classes.positive()).fbeta(beta)
+        return ScoreView[float](self, self._classes.positive()).fbeta(beta)
 
     def __getitem__(self, metric: MetricLike) -> float:
         if isinstance(metric, str) and metric in ("n", "matrix"):
             return self.n if metric == "n" else cast(float, self._matrix)
         reading = reading_of(metric)
+        if self._is_plain and (value := self._state.quick_value(reading)) == value:
+            return value
         return _read(
             metric if isinstance(metric, str) else metric.name, reading, self._classes, reading.compute(self._classes)
         )

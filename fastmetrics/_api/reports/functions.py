@@ -3,6 +3,7 @@
 from ..._edges import dask
 from ..._engine.run import measure
 from ..._inputs.arguments import score_rows
+from ..._inputs.bare import bare
 from ..._inputs.chunks import NO_HEADINGS, matched_chunk
 from ..._inputs.labels import as_label
 from ..._inputs.rows import omits_missing
@@ -56,6 +57,7 @@ def regression(
         )
         return total.update(y_true, y_pred, sample_weight).compute()
     plan, names = regression_plan(metrics, n_features, zero_actual, nan_policy)
+    y_true, y_pred, sample_weight = bare(y_true, y_pred, sample_weight)
     y_true, y_pred, headings = matched_chunk(NO_HEADINGS, y_true, y_pred)
     return RegressionReport(measure(plan, y_true, y_pred, sample_weight), names, headings)
 

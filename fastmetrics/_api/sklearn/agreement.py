@@ -10,7 +10,7 @@ from ..._inputs.arguments import unwrapped
 from ..._inputs.containers import as_column
 from ..._inputs.labels import positions
 from ..._inputs.rows import no_rows
-from ..._kernels.labels import entries
+from ..._kernels.labels import scores as quick
 from ..._kernels.labels.cells import FN, FP
 from ..._metrics.agreement import beyond_chance, correlation, graded_kappa, mean_recall
 from ..._states.confusion.classes import Classes, Tally, require_one_spelling
@@ -28,8 +28,8 @@ Normalize = Literal["true", "pred", "all", None]
 
 # By whether it is the hits, and whether as a share.
 MATCHES = {
-    (is_hits, is_share): label_program(given(part) / given(entries.TOTAL) if is_share else given(part))
-    for is_hits, part in ((True, entries.HITS), (False, entries.MISSES))
+    (is_hits, is_share): label_program(given(part) / given(quick.TOTAL) if is_share else given(part))
+    for is_hits, part in ((True, quick.HITS), (False, quick.MISSES))
     for is_share in (True, False)
 }
 
@@ -38,11 +38,11 @@ def _matches(
     y_true: Data, y_pred: Data, sample_weight: Data, is_hits: bool, is_share: bool, whole_rows: bool = True
 ) -> float:
     """The hits or misses, as a number or a share: of whole rows, or else of multilabel elements."""
-    score, program = entries.score.call, MATCHES[is_hits, is_share]
-    value = score(y_true, y_pred, sample_weight, program, entries.ANY_LABELS, 0.0, 0.0, MOST_QUICK_ROWS)
+    score, program = quick.score.call, MATCHES[is_hits, is_share]
+    value = score(y_true, y_pred, sample_weight, program, quick.ANY_LABELS, 0.0, 0.0, MOST_QUICK_ROWS)
     if value != value:
         y_true, y_pred, sample_weight = unwrapped(y_true, y_pred, sample_weight)
-        value = score(y_true, y_pred, sample_weight, program, entries.ANY_LABELS, 0.0, 0.0, MOST_QUICK_ROWS)
+        value = score(y_true, y_pred, sample_weight, program, quick.ANY_LABELS, 0.0, 0.0, MOST_QUICK_ROWS)
     if value == value:
         return value
     targets = read_targets(y_true, y_pred, sample_weight)

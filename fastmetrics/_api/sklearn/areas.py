@@ -9,6 +9,7 @@ import numpy as np
 
 from ..._errors import require, require_choice, warn
 from ..._inputs.arguments import indicator_rows, score_rows
+from ..._inputs.bare import bare
 from ..._inputs.containers import as_column
 from ..._inputs.faults import NUMBERS, SKLEARN_WEIGHTS
 from ..._inputs.labels import as_label, unify
@@ -17,7 +18,7 @@ from ..._metrics.scores import precision_area, roc_area
 from ..._states.confusion.options import check_pos_label, read_label_list
 from ..._states.confusion.quotients import mean
 from ..._states.confusion.state import distinct_labels
-from ..._states.ranked.ranking import Ranking
+from ..._states.ranked.ranking import Ranking, plain_ranking
 from ..._states.sums.totals import exact_sum
 from ..._states.targets import by_class, class_places, rows_with, scored_classes
 from ..._types import BoolArray, Data, Label, Labels, Numbers, Score
@@ -134,6 +135,8 @@ def roc_auc_score(
         max_fpr,
         "above 0 and at most 1, or None",
     )
+    if ranking := plain_ranking(*bare(y_true, y_score, sample_weight)):
+        return _roc_area(ranking, max_fpr)
     y_true = as_column(y_true, "y_true")
     if is_multilabel(y_true):
         return _multilabel(lambda ranking: _roc_area(ranking, max_fpr), y_true, y_score, sample_weight, average)
@@ -179,6 +182,8 @@ def average_precision_score(
     require_choice("average", average, _AVERAGES)
     pos_label = as_label(pos_label, "pos_label")
     require(pos_label is not None, "pos_label", pos_label, "a label")
+    if pos_label == 1 and (ranking := plain_ranking(*bare(y_true, y_score, sample_weight))):
+        return _precision_area(ranking)
     y_true = as_column(y_true, "y_true")
     if is_multilabel(y_true):
         require(pos_label == 1, "pos_label", pos_label, "1 for multilabel-indicator y_true")

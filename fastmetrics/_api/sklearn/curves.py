@@ -6,6 +6,7 @@ import numpy as np
 
 from ..._errors import require_flag, warn
 from ..._inputs.arguments import score_rows
+from ..._inputs.bare import bare
 from ..._inputs.column import from_piece
 from ..._inputs.faults import NUMBERS, SKLEARN_WEIGHTS
 from ..._inputs.labels import as_label
@@ -13,7 +14,7 @@ from ..._inputs.numbers import read_numbers
 from ..._inputs.rows import Rows, no_rows
 from ..._states.confusion.options import positive_label
 from ..._states.confusion.state import distinct_labels
-from ..._states.ranked.ranking import Ranking
+from ..._states.ranked.ranking import Ranking, plain_ranking
 from ..._states.sums.totals import exact_sum
 from ..._states.targets import rows_with
 from ..._types import BoolArray, Data, FloatArray, Label, Numbers
@@ -31,6 +32,8 @@ def checked_ranking(is_positive: BoolArray, scores: Numbers, weights: Numbers | 
 
 
 def _ranking(y_true: Data, y_score: Data, pos_label: Label, sample_weight: Data) -> Ranking:
+    if pos_label is None and (ranking := plain_ranking(*bare(y_true, y_score, sample_weight))):
+        return ranking
     actual, scores, weights = score_rows(y_true, y_score, sample_weight, weight_role=SKLEARN_WEIGHTS).whole(omit=False)
     labels = distinct_labels(from_piece("y_true", actual))
     if len(labels) > 2 and pos_label is None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..._errors import require_flag, warn
 from ..._inputs.arguments import indicator_rows, score_rows
+from ..._inputs.bare import bare
 from ..._inputs.containers import as_column
 from ..._inputs.faults import NUMBERS, SKLEARN_WEIGHTS
 from ..._inputs.labels import as_label, kind_of, unify
@@ -20,7 +21,8 @@ from ..._metrics.scores import losses_of_rows, mean_loss
 from ..._metrics.values import mse
 from ..._states.confusion.options import Options, is_zero_one, positive_label, preview, read_label_list
 from ..._states.confusion.state import distinct_labels
-from ..._states.losses import LossFormula
+from ..._states.losses import LossFormula, binary_short_cut
+from ..._states.protocol import ShortCut
 from ..._states.sums.state import SumFormula
 from ..._states.sums.terms import ERROR, mean, term, total
 from ..._states.targets import Target, by_class, require_known, scored_classes
@@ -70,6 +72,16 @@ def _formulas(name: str, clip: float) -> tuple[SumFormula, SumFormula]:
     return SumFormula(total(surprise)), SumFormula(total(ERROR))
 
 
+@cache
+def _short_cut(name: str, clip: float) -> ShortCut:
+    return binary_short_cut(_formulas(name, clip)[0])
+
+
+def _epsilon(y_proba: Data) -> float:
+    dtype = dtype_of(y_proba)
+    return max(float(np.finfo(dtype if dtype.kind == "f" else float).eps), bases.EPSILON)
+
+
 def _summed(name: str, rows: Rows, target: Target, epsilon: float) -> float:
     (binary, of_losses), worst_sums = _formulas(name, epsilon), []
 
@@ -87,12 +99,13 @@ def _summed(name: str, rows: Rows, target: Target, epsilon: float) -> float:
 
 
 def _loss(name: str, rows: Rows, found: Labels | None, labels: Data, y_proba: Data) -> float:
-    dtype = dtype_of(y_proba)
-    epsilon = max(float(np.finfo(dtype if dtype.kind == "f" else float).eps), bases.EPSILON)
     classes = np.arange(rows.width) if found is None else _classes(found, labels, rows)
     rows = rows if found is None else by_class(rows, classes)
     return _summed(
-        name, rows, Target(Options(pos_label=classes[-1]), classes, classes if rows.width > 1 else None), epsilon
+        name,
+        rows,
+        Target(Options(pos_label=classes[-1]), classes, classes if rows.width > 1 else None),
+        _epsilon(y_proba),
     )
 
 
@@ -112,9 +125,15 @@ def log_loss(
             raise ValueError("y_pred is an older name for y_proba. Pass only y_proba.")
         warn("scikit-learn is retiring the name y_pred here. Pass y_proba.", FutureWarning)
         y_proba = y_pred
+    name = "log_loss" if normalize else "total_log_loss"
+    y_true, y_proba, sample_weight = bare(y_true, y_proba, sample_weight)
+    if labels is None and type(y_proba) is np.ndarray and y_proba.ndim == 1 and y_proba.dtype.kind == "f":
+        value = _short_cut(name, _epsilon(y_proba))(y_true, y_proba, sample_weight)
+        if value == value:
+            return value
     y_proba = as_column(y_proba, "y_proba")
     rows, found = _rows_and_labels(y_true, y_proba, sample_weight)
-    return _loss("log_loss" if normalize else "total_log_loss", rows, found, labels, y_proba)
+    return _loss(name, rows, found, labels, y_proba)
 
 
 def brier_score_loss(
@@ -129,6 +148,11 @@ def brier_score_loss(
     """The mean squared distance of the probabilities from certainty in the actual class; halved for two classes."""
     if not (isinstance(scale_by_half, str) and scale_by_half == "auto"):
         require_flag("scale_by_half", scale_by_half)
+    y_true, y_proba, sample_weight = bare(y_true, y_proba, sample_weight)
+    if pos_label is None and scale_by_half:
+        value = _short_cut("brier", bases.EPSILON)(y_true, y_proba, sample_weight)
+        if value == value:
+            return value
     y_proba = as_column(y_proba, "y_proba")
     rows, found = _rows_and_labels(y_true, y_proba, sample_weight)
     halved = rows.width < 3 if scale_by_half == "auto" else scale_by_half

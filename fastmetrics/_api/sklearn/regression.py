@@ -9,6 +9,7 @@ import numpy as np
 
 from ..._errors import InvalidParameterError, require, require_choice, require_flag, require_number, warn
 from ..._inputs.arguments import unwrapped, value_rows
+from ..._inputs.bare import bare
 from ..._inputs.faults import NUMBERS, SKLEARN_WEIGHTS
 from ..._inputs.headings import column_order, frame_headings
 from ..._inputs.numbers import read_numbers
@@ -287,6 +288,10 @@ def median_absolute_error(
     y_true: Data, y_pred: Data, *, multioutput: Raw | Mean = "uniform_average", sample_weight: Data = None
 ) -> Score:
     """The median of abs(y_true - y_pred). It is a selection, so it holds all the errors in memory."""
+    if type(multioutput) is str and multioutput == _UNIFORM:
+        value = _NO_ERRORS.short_cut()(*bare(y_true, y_pred, sample_weight))
+        if value == value:
+            return value
     rows = value_rows(y_true, y_pred, sample_weight, 0, SKLEARN_WEIGHTS)
     output_weights = _output_weights(multioutput, rows, _WAYS)
     return _averaged(np.atleast_1d(_NO_ERRORS.added_rows(rows).finish().values[0]), multioutput, output_weights)

@@ -8,12 +8,12 @@ import numpy as np
 from ..._errors import require, require_choice, require_flag, require_number, warn
 from ..._inputs.arguments import unwrapped
 from ..._inputs.labels import as_label
-from ..._kernels.labels import entries
+from ..._kernels.labels import scores as quick
 from ..._metrics.labels import RATIOS
 from ..._states.confusion.classes import Classes, Tally
 from ..._states.confusion.counts import Counts
 from ..._states.confusion.options import Options, check_pos_label, check_zero_division, read_label_list
-from ..._states.confusion.quotients import Quotient, Ratio, mean
+from ..._states.confusion.quotients import SCOPES, Quotient, Ratio, mean
 from ..._states.confusion.state import MOST_QUICK_ROWS
 from ..._states.expressions import given
 from ..._types import Data, FloatArray, Function, Label, Numbers, Score, ZeroDivision, typed_as
@@ -23,7 +23,8 @@ Average = Literal["binary", "micro", "macro", "weighted", "samples"]
 Names = list[str] | tuple[str, ...] | set[str]
 
 PROGRAMS = {name: RATIOS[name].program() for name in ("precision", "recall", "f1", "jaccard")}
-PROGRAMS["fbeta"] = RATIOS["fbeta"].with_parameters(beta=given(entries.PARAMETER)).program()
+PROGRAMS["fbeta"] = RATIOS["fbeta"].with_parameters(beta=given(quick.PARAMETER)).program()
+_SCOPES = {"binary": 1, **SCOPES}
 _AVERAGES = (None, "binary", "micro", "macro", "weighted", "samples")
 _LACKING = {"precision": "predicted", "recall": "true", "f-score": "true or predicted", "jaccard": "true or predicted"}
 
@@ -118,14 +119,15 @@ def _one_ratio(
     sample_weight: Data,
     zero_division: ZeroDivision,
 ) -> Score:
-    if type(average) is str and average == "binary" and labels is None and type(pos_label) is int and pos_label == 1:
+    if type(average) is str and average in _SCOPES and labels is None and type(pos_label) is int and pos_label == 1:
         if zero_division != "warn":
             check_zero_division(zero_division)
-        score, program = entries.score.call, PROGRAMS[ratio]
-        value = score(y_true, y_pred, sample_weight, program, 1, beta or 0.0, math.nan, MOST_QUICK_ROWS)
+        score = quick.score.call if average == "binary" else quick.average.call
+        program, scope = PROGRAMS[ratio], _SCOPES[average]
+        value = score(y_true, y_pred, sample_weight, program, scope, beta or 0.0, math.nan, MOST_QUICK_ROWS)
         if value != value:
             y_true, y_pred, sample_weight = unwrapped(y_true, y_pred, sample_weight)
-            value = score(y_true, y_pred, sample_weight, program, 1, beta or 0.0, math.nan, MOST_QUICK_ROWS)
+            value = score(y_true, y_pred, sample_weight, program, scope, beta or 0.0, math.nan, MOST_QUICK_ROWS)
         if value == value:
             return value
     return Setwise(y_true, y_pred, labels, sample_weight, zero_division).ratios(

@@ -2,9 +2,9 @@
 
 from ..lowlevel.arrays import Array
 from ..lowlevel.compile import entry, kernel
-from ..lowlevel.memory import clear, floats_at, ints_at, stack_ints
+from ..lowlevel.memory import clear, floats_at, int32s_at, ints_at, stack_ints
 from ..lowlevel.vectors import to_bits
-from .limbs import DIGITS, FLOAT_WINDOW, LIMB_BITS, deposit, normalise, rounded, split_float
+from .limbs import DIGITS, FLOAT_WINDOW, LIMB_BITS, carry, deposit, normalise, rounded, split_float
 
 _FIRST_LIMB, _LIMBS = FLOAT_WINDOW[0], FLOAT_WINDOW[1] - FLOAT_WINDOW[0]
 
@@ -18,11 +18,41 @@ def round_rows(limbs: Array, first: int, out: Array) -> None:
         row += 1
 
 
+@entry
+def carry_rows(limbs: Array) -> tuple[int, int]:
+    """Carry in place, and give the first and the end of the columns that are then in use."""
+    used = stack_ints(DIGITS)
+    clear(used, limbs.columns)
+    for row in range(limbs.rows):
+        own = ints_at(limbs.address + row * limbs.row_step)
+        carry(own, limbs.columns)
+        for column in range(limbs.columns):
+            used[column] |= own[column]
+    first, end = 0, limbs.columns
+    while end > 0 and used[end - 1] == 0:
+        end -= 1
+    while first < end and used[first] == 0:
+        first += 1
+    return first, end
+
+
 @kernel
 def _sum_and_error(a: float, b: float) -> tuple[float, float]:
     total = a + b
     from_b = total - a
     return total, (a - (total - from_b)) + (b - from_b)
+
+
+@entry
+def running_counts(counts: Array, order: Array, starts: Array, totals: Array) -> None:
+    """`running_totals` from the top, of the int32 `counts[order]`."""
+    given, rows, bounds = int32s_at(counts.address), ints_at(order.address), ints_at(starts.address)
+    for segment in range(starts.rows - 1):
+        out, total, end = floats_at(totals.address + 8 * (bounds[segment] + segment)), 0, bounds[segment + 1]
+        out[0] = 0.0
+        for i in range(1, end - bounds[segment] + 1):
+            total += given[rows[end - i]]
+            out[i] = total
 
 
 @entry

@@ -7,7 +7,7 @@ from ..lowlevel.compile import kernel
 from ..lowlevel.memory import FloatPointer, do_not_inline, stack_floats
 from ..lowlevel.vectors import LANES, MAGNITUDE, fma, from_bits, load, store, to_bits, where
 from .table import Sink
-from .terms import PRODUCT, ROUNDING_ERROR, VALUE, Extent, Terms, add_terms, extent_of
+from .terms import PRODUCT, ROUNDING_ERROR, SQUARE, VALUE, Extent, Terms, add_terms, extent_of, guess_for
 
 # A product of three numbers between 2**-256 and 2**256 neither overflows nor loses low bits. Rarer numbers are
 # scaled into that range, one band of 512 exponents at a time.
@@ -44,14 +44,15 @@ def _within_band(factor: Factor, size: int, band: int, scaled: FloatPointer) -> 
 
 
 @kernel
-def _add_products(sink: Sink, index: int, x: Factor, z: Factor, size: int, shift: int) -> None:
-    for form in (PRODUCT, ROUNDING_ERROR):
-        add_terms(sink, index, Terms(form, x.values, z.values, size, shift), x.extent, z.extent)
+def _add_products(sink: Sink, index: int, x: Factor, z: Factor, size: int, shift: int, guesses: int) -> None:
+    for form, guessed_as in ((PRODUCT, SQUARE), (ROUNDING_ERROR, ROUNDING_ERROR)):
+        terms = Terms(form, x.values, z.values, size, shift)
+        add_terms(sink, index, terms, x.extent, z.extent, guess_for(guesses, guessed_as))
 
 
 @kernel
 def add_moments(
-    sink: Sink, index: int, linear: int, x: Factor, z: Factor, w: Factor, weighted: bool, size: int
+    sink: Sink, index: int, linear: int, x: Factor, z: Factor, w: Factor, weighted: bool, size: int, guesses: int
 ) -> None:
     """Add w * x * z to sum `index`. Unless `linear` is negative, z is x, and w * x goes to that sum."""
     do_not_inline()
@@ -60,6 +61,8 @@ def add_moments(
     if (x.extent[0] == 0) | (z.extent[0] == 0) | (w.extent[0] == 0):
         return
     x_band, w_band = _band(x.extent[1]), _band(w.extent[1])
+    if weighted | (linear < 0) | (x_band | _band(x.extent[0]) != 0):
+        guesses = 0  # the loop summed only x and its square, as they are
     while w_band <= _band(w.extent[0]):
         own_x, own_w = _within_band(x, size, x_band, x_room), _within_band(w, size, w_band, w_room)
         i = 0
@@ -73,11 +76,12 @@ def add_moments(
         shift = _BAND_BITS * (w_band + x_band)
         while parts:
             if linear >= 0:
-                add_terms(sink, linear, Terms(VALUE, part.values, low, size, shift), part.extent, w.extent)
+                terms = Terms(VALUE, part.values, low, size, shift)
+                add_terms(sink, linear, terms, part.extent, w.extent, guess_for(guesses, VALUE))
             z_band, last_band = (x_band, x_band) if linear >= 0 else (_band(z.extent[1]), _band(z.extent[0]))
             while z_band <= last_band:
                 own_z = own_x if linear >= 0 else _within_band(z, size, z_band, z_room)
-                _add_products(sink, index, part, own_z, size, shift + _BAND_BITS * z_band)
+                _add_products(sink, index, part, own_z, size, shift + _BAND_BITS * z_band, guesses)
                 z_band += 1
             part, parts = Factor(low, (largest * 2.0**-53, 0.0)), parts - 1
         x_band += 1

@@ -2,12 +2,13 @@
 
 from ..lowlevel.blocks import BLOCK
 from ..lowlevel.compile import kernel
-from ..lowlevel.memory import FloatPointer, IntPointer, advance, do_not_inline, stack_ints
+from ..lowlevel.memory import FloatPointer, IntPointer, address_of, advance, do_not_inline, prefetch, stack_ints
 from ..lowlevel.vectors import INFINITE, LANES, MAGNITUDE, any_lane, load, splat, store, to_bits, where
 from .limbs import DEPOSIT_LIMBS, split_float, spread
 
 _split_floats, _spread = split_float.on_vectors(), spread.on_vectors()
 _LOW, _MIDDLE, _HIGH, _ROOM = range(BLOCK, 5 * BLOCK, BLOCK)
+_AHEAD = 24  # rows
 
 
 @kernel
@@ -36,6 +37,9 @@ def scatter(
         return False
     i = 0
     while i < size:
+        later = address_of(advance(sums, staged[i + _AHEAD]))  # past the last row, any number will do
+        prefetch(later - 16)
+        prefetch(later + 16)
         target = advance(sums, staged[i])
         target[0] += staged[_LOW + i]
         target[1] += staged[_MIDDLE + i]

@@ -4,14 +4,14 @@ Adding the anchor 1.5 * 2**k to a smaller x rounds x onto a fixed grid, and the 
 place on that grid. Those bits are summed as integers, in any order. A second anchor takes the next 52 bits, and
 the rare vectors with anything left over go round again, 104 bits lower.
 
-Most blocks span so few powers of two that the anchors themselves can hold running sums, at four additions a term.
+Most blocks span so few powers of two that the quicker sums of `running.py` are exact.
 """
 
 from typing import NamedTuple
 
 from ..lowlevel.compile import kernel
 from ..lowlevel.lookahead import open_cursor, prefetch_next, save_cursor
-from ..lowlevel.memory import FloatPointer, IntPointer, advance, do_not_inline
+from ..lowlevel.memory import FloatPointer, IntPointer, advance, do_not_inline, ints_at
 from ..lowlevel.vectors import (
     INFINITE,
     LANES,
@@ -33,6 +33,22 @@ from ..lowlevel.vectors import (
     where,
 )
 from .limbs import split_float
+from .running import (
+    GAP,
+    GUESS_FIELDS,
+    HEADROOM,
+    HIGHEST_TOP,
+    LOWER_SUM,
+    LOWEST_ANCHOR,
+    TOP,
+    UPPER_SUM,
+    anchor,
+    close_sum,
+    has_held,
+    is_exact,
+    open_sum,
+    run_up,
+)
 from .scatter import scatter
 from .table import (
     END,
@@ -48,14 +64,10 @@ from .table import (
 )
 
 # How a term is formed from a[i] and b[i]. ROUNDING_ERROR is what the PRODUCT a * b lacks of the exact product.
-VALUE, ABSOLUTE, SQUARE, PRODUCT, ABSOLUTE_PRODUCT, SQUARE_PRODUCT, ROUNDING_ERROR = range(7)
+VALUE, ABSOLUTE, SQUARE, ROUNDING_ERROR, PRODUCT, ABSOLUTE_PRODUCT, SQUARE_PRODUCT = range(7)
 TIMES_B = PRODUCT - VALUE  # turns each of the first three forms into its product
-_LOWEST_ANCHOR = 53  # the biased exponent at which the lower grid is the least float64
-_LARGEST_BOUND = 2.0**1010
-_UNIT = 1075  # the last bit of a float64 is 2**(its biased exponent - _UNIT)
-# A lane adds 64 terms of a block. Running sums stay exact this far above the largest, the lower one this far below
-# the upper, if no term is further than this below the largest.
-_HEADROOM, _GAP, _WIDEST_SPAN = 8, 46, 38
+UNIT = 1075  # the last bit of a float64 is 2**(its biased exponent - UNIT)
+_PRECISION = 53
 
 Extent = tuple[float, float]  # the largest magnitude, NaN if there is one, and a floor under those that are not 0
 
@@ -97,7 +109,7 @@ def extent_of(values: FloatPointer, size: int) -> Extent:
 
 
 @kernel
-def _term(form: int, a: Floats, b: Floats) -> Floats:
+def term_of(form: int, a: Floats, b: Floats) -> Floats:
     if form == ROUNDING_ERROR:
         return fma(a, b, -(a * b))
     power = form - TIMES_B if form >= PRODUCT else form
@@ -116,7 +128,7 @@ def _split(
     i = 0
     while i < size:
         cursor = prefetch_next(cursor)
-        term = _term(form, load(a, i), load(b, i))
+        term = term_of(form, load(a, i), load(b, i))
         coarse = term + upper
         rest = term - (coarse - upper)
         fine = rest + lower
@@ -133,24 +145,18 @@ def _split(
 
 
 @kernel
-def _run_up(terms: Terms, upper: float, lower: float, ahead: IntPointer) -> tuple[int, int]:
-    """Like `_split`, for terms that leave nothing over, with the anchors as running sums."""
+def _run_up(terms: Terms, top: int, ahead: IntPointer) -> tuple[int, int]:
+    """Two running sums take turns, so that neither waits for its last addition."""
     form, a, b, size, _ = terms
-    high, low, cursor = splat(upper), splat(lower), open_cursor(ahead)
+    sums, others, cursor = open_sum(top), open_sum(top), open_cursor(ahead)
     i = 0
     while i < size:
         cursor = prefetch_next(cursor)
-        term = _term(form, load(a, i), load(b, i))
-        before, high = high, high + term
-        low += term - (high - before)
+        sums, others = others, run_up(sums, term_of(form, load(a, i), load(b, i)))
         i += LANES
     save_cursor(ahead, cursor)
-    return lane_sum(to_bits(high) - to_bits(upper)), lane_sum(to_bits(low) - to_bits(lower))
-
-
-@kernel
-def _anchor(exponent: int) -> float:
-    return from_bits(exponent << 52 | 1 << 51)
+    (upper, lower), (other_upper, other_lower) = close_sum(sums, top), close_sum(others, top)
+    return upper + other_upper, lower + other_lower
 
 
 @kernel
@@ -172,7 +178,7 @@ def _add_row_by_row(sink: Sink, index: int, terms: Terms) -> None:
     form, a, b, size, shift = terms
     i, vanished = 0, splat(0)
     while i < size:
-        term = _term(form, load(a, i), load(b, i))
+        term = term_of(form, load(a, i), load(b, i))
         store(scratch, i, term)
         vanished |= where((term == 0.0) & (load(a, i) != 0.0), int(form != ROUNDING_ERROR), 0)
         i += LANES
@@ -196,34 +202,53 @@ def _add_row_by_row(sink: Sink, index: int, terms: Terms) -> None:
 
 
 @kernel
-def add_terms(sink: Sink, index: int, terms: Terms, a: Extent, b: Extent) -> None:
-    """Add the terms to sum `index`. The extents of the factors bound them, so no term needs a range check."""
+def exponents(form: int, a: Extent, b: Extent) -> tuple[int, int]:
+    """The greatest and least biased exponent of the terms that are not 0; for ROUNDING_ERROR, of their products."""
+    largest, least = a
+    if (form == SQUARE) | (form == SQUARE_PRODUCT):
+        largest, least = largest * largest, least * least
+    if form >= ROUNDING_ERROR:
+        largest, least = largest * b[0], least * b[1]
+    return (to_bits(largest) & MAGNITUDE) >> 52, (to_bits(least) & MAGNITUDE) >> 52
+
+
+@kernel
+def guess_for(guesses: int, form: int) -> int:
+    """The address of one of a loop's guesses, which serves the form with weights too. It is 0 if theirs is."""
+    return guesses + 8 * GUESS_FIELDS * form if guesses else 0
+
+
+@kernel
+def add_terms(sink: Sink, index: int, terms: Terms, a: Extent, b: Extent, guess: int) -> None:
+    """Add the terms to sum `index`. The extents of the factors bound them, so no term needs a range check.
+
+    Unless `guess` is 0, it is the address of sums that were made along with the terms.
+    """
     do_not_inline()
     if a[0] == 0:
         return
-    form, (largest, least) = terms.form, a
-    if (form == SQUARE) | (form == SQUARE_PRODUCT):
-        largest, least = largest * largest, least * least
-    if form >= PRODUCT:
-        largest, least = largest * b[0], least * b[1]
-    if sink.keyed | (not largest < _LARGEST_BOUND):
+    greatest, least = exponents(terms.form, a, b)
+    if sink.keyed | (greatest > HIGHEST_TOP):
         _add_row_by_row(sink, index, terms)
         return
+    if terms.form == ROUNDING_ERROR:
+        greatest, least = greatest - _PRECISION, least - _PRECISION
     set_flags(sink.table, index, NONZERO)
-    window, shift = advance(sink.windows, WINDOW_FIELDS * index), terms.shift - _UNIT
-    span = (to_bits(largest) >> 52) - (to_bits(least) >> 52)
-    exponent = (to_bits(largest) >> 52) - (53 if form == ROUNDING_ERROR else 0)
-    if (span <= _WIDEST_SPAN) & (exponent > _LOWEST_ANCHOR):
-        upper, lower = exponent + _HEADROOM, exponent + _HEADROOM - _GAP
-        upper_sum, lower_sum = _run_up(terms, _anchor(upper), _anchor(lower), sink.ahead)
-        add_integer(sink.table, window, upper_sum, upper + shift)
-        add_integer(sink.table, window, lower_sum, lower + shift)
+    window, shift = advance(sink.windows, WINDOW_FIELDS * index), terms.shift - UNIT
+    was_guessed = guess != 0 and has_held(guess, greatest, least)
+    if was_guessed | is_exact(greatest, greatest, least):
+        if was_guessed:
+            top, upper_sum, lower_sum = ints_at(guess)[TOP], ints_at(guess)[UPPER_SUM], ints_at(guess)[LOWER_SUM]
+        else:
+            top, (upper_sum, lower_sum) = greatest, _run_up(terms, greatest, sink.ahead)
+        add_integer(sink.table, window, upper_sum, top + HEADROOM + shift)
+        add_integer(sink.table, window, lower_sum, top + HEADROOM - GAP + shift)
         return
-    upper = exponent + 2
+    upper = greatest + 2
     while terms.size:
-        upper = larger(upper, _LOWEST_ANCHOR)
+        upper = larger(upper, LOWEST_ANCHOR)
         lower = upper - 52
-        upper_sum, lower_sum, left = _split(terms, _anchor(upper), _anchor(lower), sink.scratch, sink.ahead)
+        upper_sum, lower_sum, left = _split(terms, anchor(upper), anchor(lower), sink.scratch, sink.ahead)
         add_integer(sink.table, window, upper_sum, upper + shift)
         add_integer(sink.table, window, lower_sum, lower + shift)
         kept = _drop_zero_vectors(sink.scratch, terms.size) if left else 0

@@ -34,12 +34,14 @@ PAIRS, MARGINS, ACTUALS, AGREEMENT = range(4)
 FN, TP, FP, _TP_AGAIN, MARGIN_CELLS = range(5)
 COPIES = 4  # small tables are interleaved, so that a run of equal labels does not wait on one counter
 NOTHING = NOT_AN_INTEGER + 1  # `ignored` when no label is
-_TWO_BLOCKS = 2 * BLOCK
+_TWO_BLOCKS, _BLOCK_AND_PADDING = 2 * BLOCK, BLOCK + LANES
+_NARROW = 2**32 - 1  # a mask that allows a quicker multiplication
 
 
 class Grid(NamedTuple):
     """A table for labels from `low` on. Each copy has `cells` cells, the last of which takes ignored rows.
 
+    Rows take the copies in turn. If they have keys, there is a copy for each key from `first_key` on.
     An unweighted cell is an int32. A weighted one is int64: its rows, then `limbs` limbs from `first_limb` on.
     """
 
@@ -52,11 +54,15 @@ class Grid(NamedTuple):
     first_limb: int
     limbs: int
     count_weightless: int
+    first_key: int = 0
 
 
 @kernel
-def _write_cells(y: IntPointer, p: IntPointer, count: int, grid: Grid, cells: IntPointer) -> bool:
-    """Write each row's cell, and for margins a second one BLOCK further on. False if a label is off the grid."""
+def _write_cells(y: IntPointer, p: IntPointer, keys: int, count: int, grid: Grid, cells: IntPointer) -> bool:
+    """Write each row's cell, and for margins a second one BLOCK further on. False if a label or key is off the grid.
+
+    `keys` is an address, or 0.
+    """
     do_not_inline()
     kind, low, size, ignored = grid.kind, grid.low, grid.size, grid.ignored
     copy = (lane_numbers() & (grid.copies - 1)) * grid.cells
@@ -70,7 +76,7 @@ def _write_cells(y: IntPointer, p: IntPointer, count: int, grid: Grid, cells: In
         off_grid = a | b | (size - 1 - a) | (size - 1 - b)
         hit = where(a == b, 1, 0)
         if kind == PAIRS:
-            cell = (a & 0xFFFF) * (size & 0xFFFF) + b  # the masks allow a narrow multiplication
+            cell = (a & _NARROW) * (size & _NARROW) + b
         elif kind == MARGINS:
             cell = a * MARGIN_CELLS + hit
         elif kind == ACTUALS:
@@ -82,6 +88,11 @@ def _write_cells(y: IntPointer, p: IntPointer, count: int, grid: Grid, cells: In
             dropped = (actual == ignored) & (predicted != NOT_AN_INTEGER)
             off_grid = where(dropped, 0, off_grid)
             cell, second = where(dropped, grid.cells - 1, cell), where(dropped, grid.cells - 1, second)
+        if keys:
+            prefetch(keys + 8 * (i + BLOCK))
+            key = load(ints_at(keys), i) - grid.first_key
+            off_grid |= key | (grid.copies - 1 - key)
+            copy = (key & _NARROW) * (grid.cells & _NARROW)
         outside |= off_grid
         store(cells, i, cell + copy)
         if kind == MARGINS:
@@ -93,6 +104,7 @@ def _write_cells(y: IntPointer, p: IntPointer, count: int, grid: Grid, cells: In
 @kernel
 def _add_weights(table: IntPointer, cells: IntPointer, w: FloatPointer, count: int, grid: Grid, sign: int) -> bool:
     """Add the weights to their cells, or none if one is negative or does not fit the limbs."""
+    do_not_inline()
     negative, i = splat(0), 0
     while i < count:
         prefetch(address_of(advance(w, i + BLOCK)))
@@ -109,36 +121,64 @@ def _add_weights(table: IntPointer, cells: IntPointer, w: FloatPointer, count: i
 
 
 @kernel
-def _add_blocks(y_true: Array, y_pred: Array, weights: Array, rows: int, grid: Grid, table: int, sign: int) -> int:
+def _count(table: int, cells: IntPointer, count: int, sign: int) -> None:
+    for i in range(count):
+        int32s_at(table)[cells[i]] += sign
+
+
+@kernel
+def _keep_misses(
+    actual: IntPointer,
+    predicted: IntPointer,
+    seconds: IntPointer,
+    w: FloatPointer,
+    count: int,
+    kept_weights: FloatPointer,
+) -> int:
+    """Gather the second cells and the weights of the rows that are no hits, and count them."""
+    kept = 0
+    for i in range(count):
+        is_miss = predicted[i] != actual[i]
+        seconds[kept], kept_weights[kept] = seconds[i], w[i]
+        kept += is_miss
+    store(kept_weights, kept, splat(0.0))
+    return kept
+
+
+@kernel
+def _add_blocks(
+    y_true: Array, y_pred: Array, weights: Array, keys: Array, rows: int, grid: Grid, table: int, sign: int
+) -> int:
     """Return how many rows were added before the first block that does not fit."""
     do_not_inline()
     y_buffer, p_buffer, w_buffer = stack_ints(BLOCK), stack_ints(BLOCK), stack_floats(BLOCK)
-    both_cells, weighted = stack_ints(_TWO_BLOCKS), weights.format != ABSENT
+    key_buffer, cells, miss_weights = stack_ints(BLOCK), stack_ints(_TWO_BLOCKS), stack_floats(_BLOCK_AND_PADDING)
+    weighted = weights.format != ABSENT
     start = 0
     while start < rows:
         count = smaller(rows - start, BLOCK)
         y, p = read_ints(y_true, start, count, y_buffer), read_ints(y_pred, start, count, p_buffer)
         w = read_floats(weights, start, count, w_buffer) if weighted else w_buffer
-        if not _write_cells(y, p, count, grid, both_cells):
+        own_keys = 0 if keys.format == ABSENT else address_of(read_ints(keys, start, count, key_buffer))
+        if not _write_cells(y, p, own_keys, count, grid, cells):
             break
-        half = 0
-        while half <= (grid.kind == MARGINS):
-            cells, counters, i = advance(both_cells, half * BLOCK), int32s_at(table), 0
-            if not weighted:
-                while i < count:
-                    counters[cells[i]] += sign
-                    i += 1
-            elif not _add_weights(ints_at(table), cells, w, count, grid, sign):
-                return start  # both halves have the same weights, so this is the first
-            half += 1
+        if not weighted:
+            _count(table, cells, count, sign)
+            if grid.kind == MARGINS:
+                _count(table, advance(cells, BLOCK), count, sign)
+        else:
+            misses = _keep_misses(y, p, advance(cells, BLOCK), w, count, miss_weights) if grid.kind == MARGINS else 0
+            if not _add_weights(ints_at(table), cells, w, count, grid, sign):
+                break
+            _add_weights(ints_at(table), advance(cells, BLOCK), miss_weights, misses, grid, sign)
         start += count
     return start
 
 
 @kernel
-def add_cells(y_true: Array, y_pred: Array, weights: Array, grid: Grid, table: int, sign: int) -> bool:
+def add_cells(y_true: Array, y_pred: Array, weights: Array, keys: Array, grid: Grid, table: int, sign: int) -> bool:
     """Add every row to the table at this address, or, if a label or weight does not fit, none."""
-    added = _add_blocks(y_true, y_pred, weights, y_true.rows, grid, table, sign)
+    added = _add_blocks(y_true, y_pred, weights, keys, y_true.rows, grid, table, sign)
     if added < y_true.rows:
-        _add_blocks(y_true, y_pred, weights, added, grid, table, -sign)
+        _add_blocks(y_true, y_pred, weights, keys, added, grid, table, -sign)
     return added == y_true.rows

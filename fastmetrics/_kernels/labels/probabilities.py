@@ -1,13 +1,20 @@
 """Log loss and the Brier score for each row of class probabilities."""
 
+from ..logarithm import finish_log
 from ..lowlevel.arrays import Array, column_of
 from ..lowlevel.blocks import BLOCK, read_floats
-from ..lowlevel.compile import entry
+from ..lowlevel.compile import entry, kernel
 from ..lowlevel.memory import clear, floats_at, stack_floats
-from ..lowlevel.vectors import LANES, load, smaller, splat, store, where
+from ..lowlevel.vectors import LANES, Floats, load, smaller, splat, store, where
 from ..sums.bases import surprise
 
 _TILE = BLOCK // 4  # rows; their probabilities stay in cache while the columns take turns
+
+
+@kernel
+def _surprise(probability: Floats, clip: float) -> Floats:
+    four_z, whole = surprise(splat(1.0), probability, clip)
+    return finish_log(four_z, whole)
 
 
 @entry
@@ -36,14 +43,14 @@ def row_losses(actual: Array, probabilities: Array, is_log: bool, clip: float, l
                 if not is_log:
                     term = (y - load(p, i)) * (y - load(p, i))
                 else:  # with one class to a row, its probability is picked here, for one logarithm below
-                    term = y * (load(p, i) if numbered else surprise(y, load(p, i), clip))
+                    term = y * (load(p, i) if numbered else _surprise(load(p, i), clip))
                 store(sums, i, load(sums, i) + term)
                 store(totals, i, load(totals, i) + load(p, i))
                 i += LANES
             column += 1
         i = 0
         while is_log & numbered & (i < size):
-            store(sums, i, surprise(splat(1.0), load(sums, i), clip))
+            store(sums, i, _surprise(load(sums, i), clip))
             i += LANES
         i = 0
         while i < size:

@@ -29,6 +29,15 @@ _OPTIONS = {
     "no_cfunc_wrapper": True,
     "_nrt": False,
 }
+_NEEDLESS_PASSES = {
+    "inline_closure_likes",
+    "inline_overloads",
+    "inline_inlinables",
+    "with_lifting",
+    "strip_phis",
+    "nopython_rewrites",
+    "dead_branch_prune",
+}
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean, None: types.none}
 
 
@@ -84,15 +93,26 @@ class _LinkOnlyLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
 
+class _LeanCompiler(compiler.Compiler):  # type: ignore[misc]
+    """Without the passes for what kernels never use, which would take a fifth of the time."""
+
+    def define_pipelines(self) -> Any:
+        self.state.flags.enable_ssa = False
+        pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        pipeline.passes = [step for step in pipeline.passes if step[0].name() not in _NEEDLESS_PASSES]
+        pipeline.finalize()
+        return [pipeline]
+
+
 class kernel:  # noqa: N801
     """A function for other kernels to call."""
 
     def __init__(self, source: Callable[..., Any]) -> None:
-        self.source, self.__module__ = source, source.__module__
+        self.source = source
 
-    def __reduce__(self) -> str:
-        """By name. Numba pickles what a function closes over, for the key of its cache."""
-        return self.source.__name__
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        """As its name alone. Numba pickles what a function closes over, for the key of its cache."""
+        return str, (self.source.__name__,)
 
     def __call__(self, *arguments: Any) -> Any:
         """Run the source uncompiled, as formulas can on Python numbers and NumPy arrays."""
@@ -117,10 +137,17 @@ class kernel:  # noqa: N801
         signature, name, target = self.signature, self.source.__name__, cpu_target.target_context
         flags = cpu_target.options.parse_as_flags(compiler.Flags(), {**_OPTIONS, "no_cpython_wrapper": True})
         flags.no_compile = True
-        flags.no_rewrites = "ValueError" not in self.source.__code__.co_names  # only `raise` needs them
         library = _LinkOnlyLibrary(target.codegen(), name)
         result = compiler.compile_extra(
-            cpu_target.typing_context, target, self.source, signature.args, signature.return_type, flags, {}, library
+            cpu_target.typing_context,
+            target,
+            self.source,
+            signature.args,
+            signature.return_type,
+            flags,
+            {},
+            library,
+            _LeanCompiler,
         )
         target.insert_user_function(self, result.fndesc, [library])
         return types.Function(make_concrete_template(name, self, [signature]))
@@ -143,7 +170,7 @@ class entry(kernel):  # noqa: N801
             return self.dispatcher
 
     def _jit(self, cached: bool) -> Any:
-        return numba.jit(self.source, nogil=True, cache=cached, **_OPTIONS)
+        return numba.jit(self.source, nogil=True, cache=cached, pipeline_class=_LeanCompiler, **_OPTIONS)
 
     def _compiled(self, cached: bool) -> Any:
         dispatcher = self._jit(cached)
@@ -173,6 +200,13 @@ class entry(kernel):  # noqa: N801
     @property
     def _numba_type_(self) -> Any:
         return types.Dispatcher(self.dispatcher)
+
+
+class callback(entry):  # noqa: N801
+    """An entry that only kernels call, by its address."""
+
+    def _jit(self, cached: bool) -> Any:
+        return numba.jit(self.source, cache=cached, pipeline_class=_LeanCompiler, no_cpython_wrapper=True, **_OPTIONS)
 
 
 class user_entry(entry):  # noqa: N801

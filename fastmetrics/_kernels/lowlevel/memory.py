@@ -66,6 +66,20 @@ def clear(_: Any, pointer: Any, count: Any) -> Any:
     return types.none(pointer, types.int64), build
 
 
+@intrinsic
+def add_pair(_: Any, pointer: Any, first: Any, second: Any) -> Any:
+    """Add to two neighbouring integers, with one load and one store."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        kind = ir.VectorType(ir.IntType(64), 2)
+        place, pair = builder.bitcast(arguments[0], kind.as_pointer()), kind(ir.Undefined)
+        for lane, value in enumerate(arguments[1:]):
+            pair = builder.insert_element(pair, value, ir.IntType(32)(lane))
+        builder.store(builder.add(builder.load(place, align=8), pair), place, align=8)
+
+    return types.none(pointer, types.int64, types.int64), build
+
+
 @intrinsic(prefer_literal=True)
 def read_tuple(_: Any, address: Any, count: Any) -> Any:
     """A constant number of floats."""

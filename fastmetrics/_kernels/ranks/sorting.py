@@ -54,27 +54,28 @@ def sort_short(values: Array, payload: Array, starts: Array) -> None:
 
 
 @entry
-def pack(values: Array, low_bits: int, packed: Array) -> None:
-    """Write each value with its position in its low bits, as a finite float that sorts nearly as it does."""
-    bits, out = ints_at(values.address), ints_at(packed.address)
+def pack(values: Array, payload: Array, low_bits: int, packed: Array, pairs: Array) -> None:
+    """Write each value with its position in its low bits, as a finite float that sorts nearly as it does.
+
+    `pairs` gets each value beside its payload, so that one miss of the cache fetches both.
+    """
+    bits, out, both = ints_at(values.address), ints_at(packed.address), ints_at(pairs.address)
     for i in range(values.rows):
         finite = (bits[i] & ~MAGNITUDE) | smaller(bits[i] & MAGNITUDE, INFINITE - 1)
         out[i] = (finite & ~low_bits) | i
+        both[2 * i], both[2 * i + 1] = bits[i], ints_at(payload.address)[i]
 
 
 @entry
-def unpack(packed: Array, low_bits: int, values: Array, payload: Array, out: Array) -> bool:
-    """Fill the two rows of `out` in the order of the sorted `packed`. False if that was too far from the true order."""
-    places, given, given_payload = ints_at(packed.address), floats_at(values.address), floats_at(payload.address)
-    out_values, out_payload = floats_at(out.address), floats_at(out.address + out.row_step)
+def unpack(packed: Array, low_bits: int, pairs: Array, values: Array, payload: Array) -> bool:
+    """Write the pairs in the order of the sorted `packed`. False if that was too far from the true order."""
+    places, out_values, out_payload = ints_at(packed.address), floats_at(values.address), floats_at(payload.address)
     moves_left = 4 * values.rows
     for i in range(values.rows):
-        later = 8 * (places[smaller(i + _AHEAD, values.rows - 1)] & low_bits)
-        prefetch(values.address + later)
-        prefetch(payload.address + later)
-        row, place = places[i] & low_bits, i
-        while place > 0 and moves_left > 0 and out_values[place - 1] > given[row]:
+        prefetch(pairs.address + 16 * (places[smaller(i + _AHEAD, values.rows - 1)] & low_bits))
+        pair, place = floats_at(pairs.address + 16 * (places[i] & low_bits)), i
+        while place > 0 and moves_left > 0 and out_values[place - 1] > pair[0]:
             out_values[place], out_payload[place] = out_values[place - 1], out_payload[place - 1]
             place, moves_left = place - 1, moves_left - 1
-        out_values[place], out_payload[place] = given[row], given_payload[row]
+        out_values[place], out_payload[place] = pair[0], pair[1]
     return moves_left > 0

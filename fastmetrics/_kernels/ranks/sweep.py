@@ -6,10 +6,14 @@ import numpy as np
 
 from ..lowlevel.arrays import ABSENT, Array, rows_of
 from ..lowlevel.compile import entry, kernel
-from ..lowlevel.memory import FloatPointer, IntPointer, address_of, advance, floats_at, ints_at
+from ..lowlevel.memory import FloatPointer, IntPointer, advance, floats_at, ints_at
 from ..lowlevel.vectors import smaller
 
 RISE, RUN, HEIGHT, PRECISION, STEP_FIELDS = range(5)  # the rows that `rises` writes
+
+# Of the positives and of the negatives.
+Rows = tuple[int, int]
+Lefts = tuple[IntPointer, IntPointer]
 
 
 @kernel
@@ -63,6 +67,27 @@ def _scale_for(total: float) -> tuple[float, float]:
     return math.ldexp(1.0, smaller(exponent, 1000)), math.ldexp(1.0, exponent - smaller(exponent, 1000))
 
 
+@kernel
+def _write_rises(
+    totals: Array, bounds: IntPointer, key: int, low: Rows, high: Rows, lefts: Lefts, count: int, out: Array, first: int
+) -> None:  # fmt: skip
+    """Fill `count` columns of `out` from the `first`, for steps down from the `high` rows.
+
+    After each step, `lefts` has how many rows of each side lie below it, from the `low` ones on.
+    """
+    negative, positive, rise = 2 * key, 2 * key + 1, advance(floats_at(out.address), first)
+    run, height = advance(rise, RUN * out.columns), advance(rise, HEIGHT * out.columns)
+    precision = advance(rise, PRECISION * out.columns)
+    up, up_again = _scale_for(_weight_from(totals, positive, bounds, bounds[positive]))
+    across, across_again = _scale_for(_weight_from(totals, negative, bounds, bounds[negative]))
+    tp, fp = _weight_from(totals, positive, bounds, high[0]), _weight_from(totals, negative, bounds, high[1])
+    for step in range(count):
+        tp_before, tp = tp, _weight_from(totals, positive, bounds, low[0] + lefts[0][step])
+        fp_before, fp = fp, _weight_from(totals, negative, bounds, low[1] + lefts[1][step])
+        rise[step], run[step] = (tp - tp_before) * up * up_again, (fp - fp_before) * across * across_again
+        height[step], precision[step] = (tp + tp_before) * up * up_again, tp / (tp + fp) if tp else 0.0
+
+
 @entry
 def rises(
     scores: Array, totals: Array, starts: Array, first_key: int, end_key: int, lowest: float, highest: float,
@@ -79,24 +104,24 @@ def rises(
         low_i = _first_above(values, bounds[positive], bounds[positive + 1], lowest)
         high_j = _first_above(values, low_j, bounds[positive], highest)
         high_i = _first_above(values, low_i, bounds[positive + 1], highest)
-        rise = advance(floats_at(out.address), written)
-        run, height, precision = (
-            advance(rise, RUN * out.columns),
-            advance(rise, HEIGHT * out.columns),
-            advance(rise, PRECISION * out.columns),
-        )
-        positives_left, negatives_left = ints_at(address_of(rise)), ints_at(address_of(run))
         positives, negatives = rows_of(scores, low_i, high_i - low_i), rows_of(scores, low_j, high_j - low_j)
-        count = _descend(positives, negatives, out.columns - written, height, positives_left, negatives_left)
-
-        up, up_again = _scale_for(_weight_from(totals, positive, bounds, bounds[positive]))
-        across, across_again = _scale_for(_weight_from(totals, negative, bounds, bounds[negative]))
-        tp, fp = _weight_from(totals, positive, bounds, high_i), _weight_from(totals, negative, bounds, high_j)
+        room = out.address + 8 * written  # the rows of `out` hold the steps, until the rises replace them
+        lefts, thresholds = (ints_at(room), ints_at(room + out.row_step)), floats_at(room + 2 * out.row_step)
+        count = _descend(positives, negatives, out.columns - written, thresholds, lefts[0], lefts[1])
+        _write_rises(totals, bounds, key, (low_i, low_j), (high_i, high_j), lefts, count, out, written)
         for step in range(count):
-            tp_before, tp = tp, _weight_from(totals, positive, bounds, low_i + positives_left[step])
-            fp_before, fp = fp, _weight_from(totals, negative, bounds, low_j + negatives_left[step])
-            rise[step], run[step] = (tp - tp_before) * up * up_again, (fp - fp_before) * across * across_again
-            height[step], precision[step] = (tp + tp_before) * up * up_again, tp / (tp + fp) if tp else 0.0
             ints_at(keys.address)[written + step] = key - first_key
         written += count
     return written
+
+
+@entry
+def rises_of_steps(totals: Array, starts: Array, lefts: Array, out: Array) -> None:
+    """`rises` of a single key, whose steps are known. The two rows of `lefts` start with the place before them."""
+    bounds, positives, negatives = (
+        ints_at(starts.address),
+        ints_at(lefts.address),
+        ints_at(lefts.address + lefts.row_step),
+    )
+    low, high = (bounds[1], bounds[0]), (bounds[1] + positives[0], negatives[0])
+    _write_rises(totals, bounds, 0, low, high, (advance(positives, 1), advance(negatives, 1)), out.columns, out, 0)

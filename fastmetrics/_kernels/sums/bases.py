@@ -1,11 +1,12 @@
 """The bases: each makes one number of a row's actual y, its prediction p, and any parameters, eight rows at a time.
 
-NaN marks a row that leaves the number undefined. Absent rows and padding need no care here.
+NaN marks a row that leaves the number undefined. Absent rows and padding need no care here. A base that
+ends in a logarithm gives the pair from `reduce_ratio`, which a second loop finishes: in one, the CPU would mostly wait.
 """
 
 import numpy as np
 
-from ..logarithm import log_ratio
+from ..logarithm import reduce_ratio
 from ..lowlevel.compile import kernel
 from ..lowlevel.vectors import Floats, splat, where
 
@@ -50,8 +51,9 @@ def symmetric_ratio(y: Floats, p: Floats) -> Floats:
 
 
 @kernel
-def log_error(y: Floats, p: Floats) -> Floats:
-    return where((y > -1.0) & (p > -1.0), log_ratio(y + 1.0, p + 1.0, y - p), np.nan)
+def log_error(y: Floats, p: Floats) -> tuple[Floats, Floats]:
+    four_z, whole = reduce_ratio(y + 1.0, p + 1.0, y - p)
+    return four_z, where((y > -1.0) & (p > -1.0), whole, np.nan)
 
 
 @kernel
@@ -76,8 +78,8 @@ def huber(y: Floats, p: Floats, delta: float) -> Floats:
 
 
 @kernel
-def surprise(y: Floats, p: Floats, clip: float) -> Floats:
+def surprise(y: Floats, p: Floats, clip: float) -> tuple[Floats, Floats]:
     """-log of the probability of what happened, where y is 1 or 0 and p is the probability of 1."""
     p = where(p < clip, clip, where(p > 1.0 - clip, 1.0 - clip, p))
     q = 1.0 - p
-    return log_ratio(splat(1.0), where(y > 0.0, p, q), where(y > 0.0, q, p))
+    return reduce_ratio(splat(1.0), where(y > 0.0, p, q), where(y > 0.0, q, p))

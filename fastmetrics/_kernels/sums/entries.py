@@ -4,10 +4,11 @@ from ..exact.limbs import ALL_LIMBS, CARRY_AFTER_ROWS, FIRST_LIMB, carry
 from ..exact.table import END, FIRST, FLAGS, OFFSET, SUMS_PER_WORD, UNWEIGHTED_ROWS, WEIGHTED_ROWS, WINDOW_FIELDS
 from ..lowlevel.arrays import ABSENT, Array, Unchecked, column_of
 from ..lowlevel.blocks import are_paired
-from ..lowlevel.compile import entry
+from ..lowlevel.compile import entry, kernel
 from ..lowlevel.memory import advance, clear, floats_at, ints_at, stack_floats, stack_ints
 from ..lowlevel.vectors import from_bits, larger, smaller
 from ..programs import REFUSED, run_program
+from .keyed import add_rows_by_key
 from .statistics import FIRST_SUM, INPUTS_PER_SUM, write_statistics
 from .steps import CHECK_WEIGHTLESS
 from .stream import Target, add_rows
@@ -19,29 +20,38 @@ _WIDEST_ROW, _ALL_WINDOWS = _HEADER + _MOST_SUMS * ALL_LIMBS, _MOST_SUMS * WINDO
 _MOST_INPUTS = FIRST_SUM + _MOST_SUMS * INPUTS_PER_SUM
 
 
-@entry
-def fill(
-    y_true: Array, y_pred: Array, weights: Array, keys: Array, first_key: int,
-    steps: Array, options: int, table: Array, windows: Array,
-) -> bool:  # fmt: skip
-    """Add column j of each row to row key * columns + j of the table. False means bad input, and a spoiled table."""
-    for other in (y_true, weights, keys):
-        if (other.format != ABSENT) & (other.rows != y_pred.rows):
-            return False
-    # Columns that share cache lines take turns on a tile of rows, so that memory is read once.
-    tile = _TILE if (y_pred.columns > 1) & (larger(y_true.row_step, y_pred.row_step) > 8) else y_pred.rows
-    n_keys, width = table.rows // y_pred.columns, table.columns * y_pred.columns
-    start = output = 0
-    while start < y_pred.rows:
-        row, stop = advance(ints_at(table.address), output * table.columns), smaller(start + tile, y_pred.rows)
-        y, p = column_of(y_true, output), column_of(y_pred, output)
-        target = Target(row, ints_at(windows.address), first_key, n_keys, width)
-        if not add_rows(y, p, weights, keys, steps, options, target, start, stop):
-            return False
-        output += 1
-        if output == y_pred.columns:
-            start, output = stop, 0
-    return True
+def _filler(add: kernel) -> entry:
+    def fill(
+        y_true: Array, y_pred: Array, weights: Array, keys: Array, first_key: int,
+        steps: Array, options: int, table: Array, windows: Array, subtotals: Array,
+    ) -> bool:  # fmt: skip
+        """Add column j of each row to row key * columns + j of the table. False means bad input, and a spoiled table.
+
+        Only a single column may have `subtotals`.
+        """
+        for other in (y_true, weights, keys):
+            if (other.format != ABSENT) & (other.rows != y_pred.rows):
+                return False
+        # Columns that share cache lines take turns on a tile of rows, so that memory is read once.
+        tile = _TILE if (y_pred.columns > 1) & (larger(y_true.row_step, y_pred.row_step) > 8) else y_pred.rows
+        n_keys, width = table.rows // y_pred.columns, table.columns * y_pred.columns
+        start = output = 0
+        while start < y_pred.rows:
+            row, stop = advance(ints_at(table.address), output * table.columns), smaller(start + tile, y_pred.rows)
+            y, p = column_of(y_true, output), column_of(y_pred, output)
+            target = Target(row, ints_at(windows.address), first_key, n_keys, width, subtotals.address)
+            if not add(y, p, weights, keys, steps, options, target, start, stop):
+                return False
+            output += 1
+            if output == y_pred.columns:
+                start, output = stop, 0
+        return True
+
+    fill.__name__ = f"fill_{add.source.__name__}"
+    return entry(fill)
+
+
+fill, fill_by_key = _filler(add_rows), _filler(add_rows_by_key)
 
 
 @entry
@@ -68,20 +78,20 @@ def score(
     if not (fits and are_paired(y_true, y_pred, weights)):
         return from_bits(REFUSED)
     row, windows, inputs = stack_ints(_WIDEST_ROW), stack_ints(_ALL_WINDOWS), stack_floats(_MOST_INPUTS)
-    width, index = _HEADER, 0
+    width, index = _HEADER + ALL_LIMBS * steps.rows, 0
     while index < steps.rows:
         window = advance(windows, WINDOW_FIELDS * index)
-        window[OFFSET], window[FIRST], window[END] = width, FIRST_LIMB, FIRST_LIMB + ALL_LIMBS
-        width += ALL_LIMBS
+        window[OFFSET], window[FIRST], window[END] = _HEADER + ALL_LIMBS * index, FIRST_LIMB, FIRST_LIMB + ALL_LIMBS
         index += 1
     clear(row, width)
     start = 0
     while start < y_true.rows:
-        stop, offset = smaller(start + CARRY_AFTER_ROWS, y_true.rows), _HEADER
-        while (start > 0) & (offset < width):
-            carry(advance(row, offset), ALL_LIMBS)
-            offset += ALL_LIMBS
-        if not add_rows(y_true, y_pred, weights, None, steps, options, Target(row, windows, 0, 1, width), start, stop):
+        stop, index = smaller(start + CARRY_AFTER_ROWS, y_true.rows), 0
+        while (start > 0) & (index < steps.rows):
+            carry(advance(row, _HEADER + ALL_LIMBS * index), ALL_LIMBS)
+            index += 1
+        target = Target(row, windows, 0, 1, width, 0)
+        if not add_rows(y_true, y_pred, weights, None, steps, options, target, start, stop):
             return from_bits(REFUSED)
         start = stop
     if row[UNWEIGHTED_ROWS] + row[WEIGHTED_ROWS] == 0:

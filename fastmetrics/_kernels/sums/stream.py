@@ -5,10 +5,22 @@ from typing import NamedTuple
 import numpy as np
 
 from ..exact.moments import Factor, add_moments
+from ..exact.running import GUESS_FIELDS
 from ..exact.table import LARGEST, UNDEFINED, UNWEIGHTED_ROWS, WEIGHTED_ROWS, Sink, set_flags
-from ..exact.terms import TIMES_B, VALUE, Extent, Terms, add_terms, close_extent, extent_of, open_extent, widen_extent
+from ..exact.terms import (
+    TIMES_B,
+    VALUE,
+    Extent,
+    Terms,
+    add_terms,
+    close_extent,
+    extent_of,
+    guess_for,
+    open_extent,
+    widen_extent,
+)
 from ..lowlevel.arrays import ABSENT, Array
-from ..lowlevel.blocks import BLOCK, read_floats, read_ints
+from ..lowlevel.blocks import BLOCK, read_floats
 from ..lowlevel.compile import kernel
 from ..lowlevel.lookahead import CURSOR_FIELDS, LOOPS, aim
 from ..lowlevel.memory import (
@@ -17,15 +29,15 @@ from ..lowlevel.memory import (
     address_of,
     advance,
     call_at,
+    clear,
     do_not_inline,
     floats_at,
-    stack_floats,
+    ints_at,
     stack_ints,
 )
 from ..lowlevel.vectors import (
     INFINITE,
     LANES,
-    MAGNITUDE,
     any_lane,
     from_bits,
     lane_numbers,
@@ -42,6 +54,8 @@ from .loops import (
     ACTUALS,
     AHEAD,
     BLOCK_FIELDS,
+    GUESSES,
+    GUESSES_A_LOOP,
     LARGEST_BITS,
     LEAST_BITS,
     PARAMETERS,
@@ -49,7 +63,7 @@ from .loops import (
     PRESENT,
     SIZE,
     VALUES,
-    error_loop,
+    WEIGHTS,
 )
 from .steps import (
     CHECK_WEIGHTLESS,
@@ -60,22 +74,33 @@ from .steps import (
     LOOP,
     OMIT_MISSING,
     SECOND_MOMENT,
-    TRACK_LARGEST,
     WEIGHT_SUM,
     step_at,
 )
 
-_Y, _P, _W, _BUFFERS = range(0, 4 * BLOCK, BLOCK)
+_GUESS_ROOM = GUESSES_A_LOOP * GUESS_FIELDS
+_MOST_GUESSING = 64  # steps; later ones share their room, and so guess less well
+
+# The room of a pass: a block's fields, the cursor of the prefetches, the guesses, and from a cache line on the buffers.
+_AHEAD = BLOCK_FIELDS
+_GUESSES = _AHEAD + CURSOR_FIELDS
+_BUFFERS = (_GUESSES + _MOST_GUESSING * _GUESS_ROOM + LANES) & -LANES
+_Y, _P, _W, _VALUES, _SCRATCH, _ROWS = range(0, 6 * BLOCK, BLOCK)
+PASS_ROOM = _BUFFERS + _ROWS + BLOCK
 
 
 class Target(NamedTuple):
-    """A table of sums, with a row every `width` limbs for each of `n_keys` keys from `first_key` on."""
+    """A table of sums, with a row every `width` limbs for each of `n_keys` keys from `first_key` on.
+
+    `subtotals` is 0, or the address of zeroed room for those of `exact/subtotals.py`.
+    """
 
     table: IntPointer
     windows: IntPointer
     first_key: int
     n_keys: int
     width: int
+    subtotals: int
 
 
 @kernel
@@ -116,30 +141,6 @@ def _screen(
 
 
 @kernel
-def _locate_keys(keys: IntPointer, size: int, target: Target, offsets: IntPointer) -> bool:
-    """Write where each key's row starts in the table. False if a key has no row."""
-    outside, i = splat(0), 0
-    while i < size:
-        row = load(keys, i) - target.first_key
-        outside |= row | (target.n_keys - 1 - row)
-        store(offsets, i, row * target.width)
-        i += LANES
-    return not any_lane(outside < 0)
-
-
-@kernel
-def _count_keyed(sink: Sink, counter: int, block: IntPointer, options: int) -> None:
-    do_not_inline()
-    errors, present, size, i = floats_at(block[VALUES]), block[PRESENT], block[SIZE], 0
-    while i < size:
-        row = advance(sink.table, sink.rows[i])
-        row[counter] += present == 0 or floats_at(present)[i] > 0
-        if options & TRACK_LARGEST:
-            row[LARGEST] = larger(row[LARGEST], to_bits(errors[i]) & MAGNITUDE)
-        i += 1
-
-
-@kernel
 def _flag_undefined(sink: Sink, index: int, values: FloatPointer, size: int) -> None:
     i = 0
     while sink.keyed & (i < size):
@@ -150,28 +151,78 @@ def _flag_undefined(sink: Sink, index: int, values: FloatPointer, size: int) -> 
 
 
 @kernel
-def _add_sums(sink: Sink, steps: Array, block: IntPointer, w: Factor, weighted: bool) -> None:
-    """Take a checked block, whose errors are at hand, through the steps."""
-    values, size = floats_at(block[VALUES]), block[SIZE]
-    if weighted:
-        add_terms(sink, WEIGHT_SUM, Terms(VALUE, w.values, w.values, size, 0), w.extent, w.extent)
-    index = WEIGHT_SUM + 1
-    while index < steps.rows:
-        step = step_at(steps, index)
-        if step[LOOP]:
-            block[PARAMETERS] = address_of(advance(step, FIRST_PARAMETER))
-            call_at(step[LOOP], address_of(block))
-        form, x = step[FORM], Factor(values, (from_bits(block[LARGEST_BITS]), from_bits(block[LEAST_BITS])))
-        has_nan = block[LARGEST_BITS] > INFINITE
-        if has_nan:
-            _flag_undefined(sink, index, values, size)
-        if form > FIRST_MOMENT:
-            y = floats_at(block[ACTUALS])
-            linear, z = (step[LINEAR], x) if form == SECOND_MOMENT else (-1, Factor(y, extent_of(y, size)))
-            add_moments(sink, index, linear, x, z, w, weighted, size)
-        elif (form < FIRST_MOMENT) & (sink.keyed | (not has_nan)):
-            add_terms(sink, index, Terms(form + TIMES_B * weighted, values, w.values, size, 0), x.extent, w.extent)
-        index += 1
+def run_loop(steps: Array, index: int, block: IntPointer) -> None:
+    """Put the values of a step's base at hand, unless they are."""
+    step = step_at(steps, index)
+    if step[LOOP]:
+        block[PARAMETERS] = address_of(advance(step, FIRST_PARAMETER))
+        block[GUESSES] = address_of(advance(block, _GUESSES + _GUESS_ROOM * (index & _MOST_GUESSING - 1)))
+        call_at(step[LOOP], address_of(block))
+
+
+@kernel
+def at_hand(block: IntPointer) -> Factor:
+    return Factor(floats_at(block[VALUES]), (from_bits(block[LARGEST_BITS]), from_bits(block[LEAST_BITS])))
+
+
+@kernel
+def add_step(sink: Sink, steps: Array, index: int, block: IntPointer, w: Factor) -> None:
+    """Add one sum's terms, of the values at hand."""
+    step, x, size, weighted = step_at(steps, index), at_hand(block), block[SIZE], block[WEIGHTS] != 0
+    form, has_nan = step[FORM], block[LARGEST_BITS] > INFINITE
+    if index == WEIGHT_SUM:
+        if weighted:
+            add_terms(sink, index, Terms(VALUE, w.values, w.values, size, 0), w.extent, w.extent, 0)
+        return
+    if has_nan:
+        _flag_undefined(sink, index, x.values, size)
+    if form > FIRST_MOMENT:
+        y = floats_at(block[ACTUALS])
+        linear, z = (step[LINEAR], x) if form == SECOND_MOMENT else (-1, Factor(y, extent_of(y, size)))
+        add_moments(sink, index, linear, x, z, w, weighted, size, block[GUESSES])
+    elif (form < FIRST_MOMENT) & (sink.keyed | (not has_nan)):
+        terms = Terms(form + TIMES_B * weighted, x.values, w.values, size, 0)
+        add_terms(sink, index, terms, x.extent, w.extent, guess_for(block[GUESSES], form))
+
+
+@kernel
+def open_pass(block: IntPointer, steps: Array, target: Target, keyed: bool) -> Sink:
+    """`block` has PASS_ROOM places: its fields, and then all the buffers."""
+    ahead, buffers = advance(block, _AHEAD), floats_at(address_of(advance(block, _BUFFERS)))
+    block[VALUES], block[AHEAD], ahead[LOOPS] = address_of(advance(buffers, _VALUES)), address_of(ahead), 2
+    clear(advance(block, _GUESSES), _GUESS_ROOM * smaller(steps.rows, _MOST_GUESSING))
+    return Sink(
+        target.table, target.windows, keyed, advance(block, _BUFFERS + _ROWS), advance(buffers, _SCRATCH), ahead
+    )
+
+
+@kernel
+def _find_errors(steps: Array, block: IntPointer, y: FloatPointer, p: FloatPointer, weights: int, present: int) -> None:
+    block[ACTUALS], block[PREDICTIONS], block[WEIGHTS], block[PRESENT] = address_of(y), address_of(p), weights, present
+    run_loop(steps, WEIGHT_SUM, block)
+
+
+@kernel
+def read_block(
+    y_true: Array, y_pred: Array, weights: Array, steps: Array, options: int, start: int, block: IntPointer
+) -> tuple[int, Factor]:
+    """Check the rows and put their errors at hand. Give how many count, or -1 for bad input, and their weights."""
+    buffers, size, weighted = floats_at(address_of(advance(block, _BUFFERS))), block[SIZE], weights.format != ABSENT
+    y = read_floats(y_true, start, size, advance(buffers, _Y))
+    p = read_floats(y_pred, start, size, advance(buffers, _P))
+    w = read_floats(weights, start, size, advance(buffers, _W)) if weighted else y
+    aim(ints_at(block[AHEAD]), y_true, y_pred, weights, start)
+
+    # The largest error and weight reveal any NaN or infinity. Only then, or for padding, are the rows screened.
+    if size & (LANES - 1) == 0:
+        _find_errors(steps, block, y, p, address_of(w) * weighted, 0)
+        w_extent = _extent_if_positive(w, size) if weighted else (1.0, 1.0)
+        if (block[LARGEST_BITS] < INFINITE) & (w_extent[0] < np.inf):
+            return size, Factor(w, w_extent)
+    counted = _screen(y, p, w, weighted, size, options, buffers)
+    w = advance(buffers, _W)
+    _find_errors(steps, block, advance(buffers, _Y), advance(buffers, _P), address_of(w) * weighted, address_of(w))
+    return counted, Factor(w, extent_of(w, size) if weighted else (1.0, 1.0))
 
 
 @kernel
@@ -179,43 +230,22 @@ def add_rows(
     y_true: Array, y_pred: Array, weights: Array, keys: Array, steps: Array, options: int, target: Target,
     start: int, stop: int,
 ) -> bool:  # fmt: skip
-    """Add the rows to the table's first row, or each to the row of its key. False means bad input."""
+    """Add the rows to the table's first row, whatever their keys. False means bad input."""
     do_not_inline()
-    buffers, block, table = stack_floats(_BUFFERS), stack_ints(BLOCK_FIELDS), target.table
-    weighted, keyed = weights.format != ABSENT, keys.format != ABSENT
-    sink = Sink(table, target.windows, keyed, stack_ints(BLOCK), stack_floats(BLOCK), stack_ints(CURSOR_FIELDS))
-    counter = WEIGHTED_ROWS if weighted else UNWEIGHTED_ROWS
-    block[VALUES], block[AHEAD], sink.ahead[LOOPS] = address_of(stack_floats(BLOCK)), address_of(sink.ahead), 2
+    block, table = stack_ints(PASS_ROOM), target.table
+    sink = open_pass(block, steps, target, False)
     while start < stop:
-        block[SIZE] = size = counted = smaller(stop - start, BLOCK)
-        y = read_floats(y_true, start, size, advance(buffers, _Y))
-        p = read_floats(y_pred, start, size, advance(buffers, _P))
-        w = read_floats(weights, start, size, advance(buffers, _W)) if weighted else y
-        aim(sink.ahead, y_true, y_pred, weights, start)
-
-        # The largest error and weight reveal any NaN or infinity. Only then, or for padding, are the rows screened.
-        is_clean, w_extent = size & (LANES - 1) == 0, (1.0, 1.0)
-        if is_clean:
-            block[ACTUALS], block[PREDICTIONS], block[PRESENT] = address_of(y), address_of(p), 0
-            error_loop(address_of(block))
-            w_extent = _extent_if_positive(w, size) if weighted else w_extent
-            is_clean = (block[LARGEST_BITS] < INFINITE) & (w_extent[0] < np.inf)
-        if not is_clean:
-            counted = _screen(y, p, w, weighted, size, options, buffers)
-            if counted < 0:
-                return False
-            y, p, w = advance(buffers, _Y), advance(buffers, _P), advance(buffers, _W)
-            block[ACTUALS], block[PREDICTIONS], block[PRESENT] = address_of(y), address_of(p), address_of(w)
-            error_loop(address_of(block))
-            w_extent = extent_of(w, size) if weighted else w_extent
-
-        if keyed:
-            if not _locate_keys(read_ints(keys, start, size, sink.rows), size, target, sink.rows):
-                return False
-            _count_keyed(sink, counter, block, options)
-        else:
-            table[counter] += counted
-            table[LARGEST] = larger(table[LARGEST], block[LARGEST_BITS])
-        _add_sums(sink, steps, block, Factor(w, w_extent), weighted)
-        start += size
+        block[SIZE] = smaller(stop - start, BLOCK)
+        counted, w = read_block(y_true, y_pred, weights, steps, options, start, block)
+        if counted < 0:
+            return False
+        table[WEIGHTED_ROWS if block[WEIGHTS] else UNWEIGHTED_ROWS] += counted
+        table[LARGEST] = larger(table[LARGEST], block[LARGEST_BITS])
+        index = 0
+        while index < steps.rows:
+            if index != WEIGHT_SUM:
+                run_loop(steps, index, block)
+            add_step(sink, steps, index, block, w)
+            index += 1
+        start += BLOCK
     return True

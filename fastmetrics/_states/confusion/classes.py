@@ -14,6 +14,7 @@ from ..._inputs.labels import find, kind_of, positions, unify
 from ..._inputs.rows import no_rows
 from ..._inputs.spelling import spelling
 from ..._kernels.labels.cells import FN, FP, TP
+from ..._kernels.labels.scores import ANY_LABELS
 from ..._lazy import lazy
 from ..._types import IntArray, Labels
 from ..protocol import Cause, Values
@@ -178,7 +179,8 @@ class Classes:
 class Reading:
     """A way to read one number from the classes, and the causes of a 0/0 that was filled in and of a NaN.
 
-    A `program` lets one kernel call give it for small plain arrays: from the counts `of_one_class`, or else the hits.
+    A `program` lets one kernel call give it for small plain arrays. `scope` says of which counts: those of the
+    class 1, or as `_kernels/labels/scores.py` names them.
     """
 
     compute: Callable[[Classes], Quotient]
@@ -186,7 +188,7 @@ class Reading:
     if_nan: Cause = ABSENT_CLASS
     pairs: int = NO_PAIRS
     program: IntArray | None = None
-    of_one_class: bool = False
+    scope: int = ANY_LABELS
     is_average: bool = False
     needs_every_class: bool = False
     needs_two_classes: bool = False  # with one actual class, no model could do better than another

@@ -13,18 +13,20 @@ from ..._inputs.labels import NUMBER_KIND, coded, find, kind_of, label_kind, mix
 from ..._inputs.text import encode
 from ..._kernels.labels import entries
 from ..._kernels.labels.cells import MARGINS, NOTHING, PAIRS
+from ..._kernels.labels.scores import FEW_CLASSES
 from ..._kernels.lowlevel.blocks import NOT_AN_INTEGER
 from ..._types import Labels, Stored
 from ..limbs import window_for
 from ..protocol import Undo
 from .amounts import Amounts
-from .dense import Dense, Window, sum_by_key
-from .sizing import FEW_CLASSES, SAMPLE_ROWS, is_affordable, is_worth_matching, next_window, padded_range, seem_to_fill
+from .dense import Dense, Window, small_table, sum_by_key
+from .sizing import SAMPLE_ROWS, is_affordable, is_worth_matching, next_window, padded_range, seem_to_fill
 from .sparse import Sparse, appended, margins_of, merged, relabelled
 
 MOST_MATRIX_CLASSES = 10_000
 NO_PAIRS, PAIRS_IF_FEW, ALL_PAIRS = range(3)  # PAIRS_IF_FEW gives them up once the matrix would be refused
 
+_MANY_ROWS = 2**17
 _BOOLS = np.array([False, True])
 
 
@@ -139,6 +141,13 @@ class Counter:
             if not (y.names is None and p.names is None and self.add_integers(y.values, p.values, weights, window)):
                 self._add_coded(y, p, weights, window)
 
+    def only_table(self) -> Dense | None:
+        """The dense table, if it holds all the rows, and these are unweighted integers of which none is ignored."""
+        dense = self.dense
+        if dense is None or dense.coded or dense.window or self.pairs or self.margins or dense.grid.ignored != NOTHING:
+            return None
+        return dense
+
     def add_integers(self, y: NDArray[Any], p: NDArray[Any], w: Any, window: Window) -> bool:
         """Count labels that lie close together as they are. False if these do not, or are bad."""
         if self.kind not in (None, NUMBER_KIND):  # an error, unless these rows are all missing
@@ -148,6 +157,13 @@ class Counter:
             old = None
         if old is not None and old.add(y, p, w, self.undo):
             return True
+        if self.dense is w is ignore is None and len(y) < SAMPLE_ROWS and not bools:  # a small call, which skips sizing
+            low, high = entries.label_range.call(y, p, NOTHING)
+            if 0 <= low <= high < FEW_CLASSES and self.expected_rows < SAMPLE_ROWS:
+                table = small_table(max(high + 1, 2), self.counting.count_weightless)
+                if table.add(y, p, None):
+                    self.dense, self.kind = table, NUMBER_KIND
+                    return True
         if ignore is not None and abs(ignore) > 2**62:
             return False
         ignored = NOTHING if ignore is None else int(ignore)
@@ -173,6 +189,15 @@ class Counter:
         names: list[Any] = [coded_y.names, coded_p.names]
         labels, places = unify(names, "y_true and y_pred hold")
         self._check_kind(kind_of(labels))
+        if len(y.values) >= _MANY_ROWS and max(map(len, names)) <= FEW_CLASSES:  # so move the cells, and not the rows
+            table = Dense(
+                PAIRS, np.arange(max(map(len, names))), 0, window, NOTHING, self.counting.count_weightless, _MANY_ROWS
+            )
+            added = table.add(coded_y.values, coded_p.values, w)
+            assert added
+            _, (actual, predicted), amounts = table.pairs()
+            self._add_pairs(labels, places[0][actual] * len(labels) + places[1][predicted], amounts)
+            return
         old = self.dense if self.dense is not None and self.dense.coded else None
         if old is not None and not is_worth_matching(old, len(labels), len(y.values)):
             old, self.expected_rows = None, len(y.values)  # a table for these labels would not last
@@ -186,21 +211,20 @@ class Counter:
         window = window and next_window(window, self.dense, len(labels))
         kind = self._table_kind(len(labels), window) if self.wants_pairs else MARGINS
         if kind is None or not self._open(kind, labels, None, window, NOTHING if ignored is None else ignored, a, b, w):
-            self._add_sparse_pairs(labels, a, b, w, ignored)
+            codes, _, cells = encode(Piece(a.astype(np.int64) * len(labels) + b))
+            assert cells is not None
+            self._add_pairs(labels, cells, sum_by_key(codes, w, len(cells), self.counting.count_weightless))
 
-    def _add_sparse_pairs(
-        self, labels: NDArray[Any], a: NDArray[Any], b: NDArray[Any], w: Any, ignored: int | None
-    ) -> None:
-        codes, _, cells = encode(Piece(a.astype(np.int64) * len(labels) + b))
-        assert cells is not None
-        amounts = sum_by_key(codes, w, len(cells), self.counting.count_weightless)
-        order = np.argsort(cells)
-        order = order[(amounts.rows[order] > 0) & (cells[order] // len(labels) != ignored)]
-        places = np.divmod(cells[order], len(labels))
-        self.pairs = appended(self.pairs, Sparse((labels, labels), places, amounts.like(amounts.table[order])))
+    def _add_pairs(self, labels: Labels, cells: NDArray[Any], amounts: Amounts) -> None:
+        """`cells` are flat places in the matrix of the labels, in any order."""
+        ignored = None if self.counting.ignore_label is None else find(labels, self.counting.ignore_label)
+        kept = (amounts.rows > 0) & (cells // len(labels) != ignored)
+        cells, places = np.unique(cells[kept], return_inverse=True)
+        amounts = amounts.like(amounts.table[kept]).summed_by(places, len(cells))
+        self.pairs = appended(self.pairs, Sparse.of_flat((labels, labels), cells, amounts))
         self.kind = kind_of(labels)
         if self._may_give_up_pairs(len(self.pairs[0].keys[0])) and len(self.pairs) == 1:
-            self.wants_pairs = not self._may_give_up_pairs(len(margins_of(*self.pairs[0].margin_amounts()).keys[0]))
+            self.wants_pairs &= not self._may_give_up_pairs(len(margins_of(*self.pairs[0].margin_amounts()).keys[0]))
 
     def _may_give_up_pairs(self, classes: int) -> bool:
         """One of the classes may be the ignored one, which the matrix leaves out."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._kernels.labels.cells import FN, FP, TP
-from ..._kernels.labels.entries import HEAVIEST
+from ..._kernels.labels.scores import HEAVIEST
 from ..._lazy import lazy
 from ..limbs import Limbs
 

@@ -1,6 +1,6 @@
 """The dense table that the counting kernel fills in place."""
 
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from ..._kernels.exact.limbs import CARRY_AFTER_ROWS
 from ..._kernels.labels import entries
-from ..._kernels.labels.cells import ACTUALS, COPIES, MARGIN_CELLS, MARGINS, NOTHING, PAIRS, Grid
+from ..._kernels.labels.cells import ACTUALS, COPIES, FN, FP, MARGIN_CELLS, MARGINS, NOTHING, PAIRS, TP, Grid
 from ..limbs import window_for
-from ..protocol import Undo
+from ..protocol import Codes, Undo
 from .amounts import Amounts
 from .sparse import Sparse
 
@@ -28,6 +28,8 @@ def table_bytes(kind: int, size: int, window: Window) -> int:
 
 class Dense:
     """Cells for `labels`, which the kernel knows as the integers from `low` on, or without one by position."""
+
+    __slots__ = ("_rows", "coded", "data", "grid", "labels", "window")
 
     def __init__(
         self,
@@ -62,11 +64,11 @@ class Dense:
             return False
         if undo is not None:
             undo.append(partial(self._take_back, y, p, w, rows))
-        return entries.count.call(y, p, w, self.grid, self.data, self._rows, 1)
+        return entries.count.call(y, p, w, None, self.grid, self.data, self._rows, 1)
 
     def _take_back(self, y: NDArray[Any], p: NDArray[Any], w: NDArray[Any] | None, rows_before: int) -> None:
         if self.rows != rows_before:
-            entries.count.call(y, p, w, self.grid, self.data, self._rows, -1)
+            entries.count.call(y, p, w, None, self.grid, self.data, self._rows, -1)
 
     def absorb(self, other: "Dense") -> bool:
         """Add a table of the same form in place, or say that it is not."""
@@ -79,7 +81,8 @@ class Dense:
 
     def __copy__(self) -> "Dense":
         twin = object.__new__(Dense)
-        vars(twin).update(vars(self), data=self.data.copy(), _rows=self._rows.copy())
+        twin.grid, twin.labels, twin.coded, twin.window = self.grid, self.labels, self.coded, self.window
+        twin.data, twin._rows = self.data.copy(), self._rows.copy()
         return twin
 
     def amounts(self) -> Amounts:
@@ -100,6 +103,34 @@ class Dense:
         kept = entries.margins.call(grid, self.data, table, occurring)
         labels = self.labels if kept == grid.size else self.labels[occurring[:kept]]
         return labels, Amounts(table[:kept].reshape(kept, 3, 1 + grid.limbs), grid.first_limb if grid.limbs else None)
+
+
+@cache
+def _blank(size: int, count_weightless: bool) -> Dense:
+    return Dense(PAIRS, np.arange(size), 0, None, NOTHING, count_weightless)
+
+
+def small_table(size: int, count_weightless: bool) -> Dense:
+    """For unweighted pairs of the labels from 0. Copying one is quicker than making one."""
+    return _blank(size, count_weightless).__copy__()
+
+
+def cells_by_key(
+    kind: int, keys: Codes, n_keys: int, labels: range, window: Window, ignored: int, *rows: NDArray[Any] | None
+) -> tuple[NDArray[np.intp], Amounts] | None:
+    """The flat places and the amounts of the PAIRS or MARGINS that occur, or None if a row does not fit."""
+    (first, end), cells = window or (0, 0), _cells(kind, len(labels))
+    grid = Grid(kind, labels.start, len(labels), ignored, cells, n_keys, first, end - first, 0, keys.first)
+    data = np.zeros((n_keys, cells, 1 + end - first), np.int32 if window is None else np.int64)
+    if not entries.count.call(*rows, keys.values, grid, data.reshape(-1), np.zeros(1, np.int64), 1):
+        return None
+    if kind == PAIRS:
+        table = data[:, :-1].reshape(-1, data.shape[-1])
+        occurring = np.flatnonzero(table[:, 0])
+    else:
+        table = data[:, :-1].reshape(-1, MARGIN_CELLS, data.shape[-1])[:, : FP + 1]
+        occurring = np.flatnonzero(table[:, FN, 0] | table[:, TP, 0] | table[:, FP, 0])
+    return occurring, Amounts(table.take(occurring, axis=0).astype(np.int64, copy=False), window and first)
 
 
 def sum_by_key(keys: NDArray[Any], weights: NDArray[Any] | None, size: int, count_weightless: bool = False) -> Amounts:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,15 +12,19 @@ from ..._inputs.column import Piece
 from ..._inputs.headings import Headings
 from ..._inputs.labels import kept_rows, shared_codes, sorted_codes, unify
 from ..._inputs.rows import Rows, Span, no_rows
-from ..._types import IntArray, Labels, Stored
+from ..._kernels.labels.cells import MARGINS, NOTHING, PAIRS
+from ..._kernels.labels.entries import label_range
+from ..._types import IntArray, Labels, Numbers, Stored
+from ..limbs import window_for
 from ..protocol import KEYED_TASK_ROWS, Addends, Codes, Finished, KeyedState
 from .classes import Classes, Tally
 from .counter import NO_PAIRS, Counter, Counting
-from .dense import sum_by_key
+from .dense import Window, cells_by_key, sum_by_key
 from .multilabel import NO_ROWS, Form, as_single_labels, renumbered
 from .options import Options, positive_label
 from .resamples import actual_classes, value_of
-from .sparse import Sparse, merged, relabelled
+from .sizing import SAMPLE_ROWS, is_affordable_by_key, next_window
+from .sparse import Sparse, distinct_cells, merged, relabelled
 from .state import OfLabels, Setup
 
 _BATCH_CELLS = 2**18  # groups are scored side by side, in a dense table of about this size
@@ -31,6 +36,7 @@ class KeyedConfusion(OfLabels, KeyedState):
     """`cells` has the key on its first axis, and then margins or pairs. `ends` holds the least and greatest label."""
 
     __slots__ = ("cells", "ends", "n_keys")
+    checks_rows = True
 
     def __init__(
         self,
@@ -62,27 +68,63 @@ class KeyedConfusion(OfLabels, KeyedState):
     def spans(self, rows: Rows) -> list[Span]:
         return rows.spans(10.0 * rows.width, KEYED_TASK_ROWS // rows.width + 1)
 
-    def added(self, pieces: Sequence[Any], codes: Codes | None, checked: bool) -> KeyedConfusion:
+    def added(self, pieces: Sequence[Any], codes: Codes | None, checked: bool) -> KeyedConfusion | None:
         assert codes is not None
-        columns = [*pieces, Piece(codes.from_zero())]
-        y, p, w, keys = as_single_labels(*columns) if self.setup.options.multilabel else columns
+        (y, p, w), multilabel, cells = pieces, self.setup.options.multilabel, None
+        if not multilabel and y.names is p.names is y.missing is p.missing is None:
+            cells = self._of_integers(y.values, p.values, w and w.values, codes, checked)
+        if cells is None and not checked:
+            return None
+        if cells is None and multilabel:
+            y, p, w, keys = as_single_labels(y, p, w, Piece(codes.from_zero()))
+            codes = Codes(keys.values)
+        cells = cells or self._of_any_labels(y, p, w, codes)
+        return self.plus(self._with(self.n_keys, cells)) if cells and cells.size else self
+
+    def _in_one_table(
+        self, labels: range, ignored: int, window: Window, codes: Codes, y: Numbers, p: Numbers, w: Numbers | None
+    ) -> Sparse | None:
+        """Unless a dense table would be out of proportion to the rows, or they do not fit it."""
+        kind = MARGINS if self.setup.counting.pairs == NO_PAIRS else PAIRS
+        if not is_affordable_by_key(kind, labels.stop - labels.start, window, self.n_keys, len(y)):
+            return None
+        counted = cells_by_key(kind, codes, self.n_keys, labels, window, ignored, y, p, w)
+        axes = np.arange(self.n_keys), *[np.arange(labels.start, labels.stop)] * (2 if kind == PAIRS else 1)
+        return counted and Sparse.of_flat(axes, *counted)
+
+    def _of_integers(self, y: Numbers, p: Numbers, w: Numbers | None, codes: Codes, checked: bool) -> Sparse | None:
+        """Labels that lie close together are counted as they are. Until rows are checked, a sample finds the range."""
+        ignore = self.setup.options.ignore_label
+        if ignore is not None and not (isinstance(ignore, int) and abs(ignore) < 2**62):
+            return None
+        some = slice(None, None, 1 if checked else len(y) // SAMPLE_ROWS + 1)
+        ignored = NOTHING if ignore is None else int(ignore)
+        low, high = label_range.call(y[some], p[some], ignored)
+        if not -(2**62) < low <= high < 2**62:
+            return None
+        window = None if w is None else window_for(w) if checked else next_window(None, None, 0)
+        cells = self._in_one_table(range(low, high + 1), ignored, window, codes, y, p, w)
+        if cells is None or not y.dtype.kind == "b" == p.dtype.kind:
+            return cells
+        return cells._replace(keys=(cells.keys[0], *(axis.astype(bool) for axis in cells.keys[1:])))
+
+    def _of_any_labels(self, y: Piece, p: Piece, w: Piece | None, codes: Codes) -> Sparse | None:
         labels, (actual, predicted) = shared_codes(y, p)
         kept = kept_rows(labels, actual, self.setup.options.ignore_label)
-        starts, weights = keys.values[kept] * len(labels), w and w.where(kept)
-        if not len(starts):
-            return self
-        axes: tuple[Labels, ...]
+        actual, predicted, codes = actual[kept], predicted[kept], Codes(codes.values[kept], codes.first)
+        weights = None if w is None else w.values[kept]
+        if not len(actual):
+            return None
+        window = None if weights is None else window_for(weights)
+        if cells := self._in_one_table(range(len(labels)), NOTHING, window, codes, actual, predicted, weights):
+            return cells._replace(keys=(cells.keys[0], *[labels] * (len(cells.keys) - 1)))
+        starts, keys = codes.from_zero() * len(labels), np.arange(self.n_keys)
         if self.setup.counting.pairs == NO_PAIRS:  # each group's labels are counted as classes of their own
             counter = Counter(Counting(), expected_rows=len(starts))
-            counter.add_checked(Piece(starts + actual[kept]), Piece(starts + predicted[kept]), weights)
-            (flat, amounts), axes = counter.all_margins(), (np.arange(self.n_keys), labels)
-        else:
-            flat, places = sorted_codes(Piece((starts + actual[kept]) * len(labels) + predicted[kept]), "the labels")
-            amounts, axes = (
-                sum_by_key(places, weights and weights.values, len(flat)),
-                (np.arange(self.n_keys), labels, labels),
-            )
-        return self.plus(self._with(self.n_keys, Sparse.of_flat(axes, flat, amounts)))
+            counter.add_checked(Piece(starts + actual), Piece(starts + predicted), w and w.where(kept))
+            return Sparse.of_flat((keys, labels), *counter.all_margins())
+        flat, places = sorted_codes(Piece((starts + actual) * len(labels) + predicted), "the labels")
+        return Sparse.of_flat((keys, labels, labels), flat, sum_by_key(places, weights, len(flat)))
 
     def plus(self, other: KeyedConfusion) -> KeyedConfusion:
         ends = unify([self.ends, other.ends])[0]  # other kinds of label are refused now, and not at a later merge
@@ -189,4 +231,4 @@ class KeyedConfusion(OfLabels, KeyedState):
 def _distinct_cells(cells: Sparse, part: slice) -> tuple[IntArray, IntArray]:
     """The cells that occur in a part, without their keys, as flat numbers; and which of them each is."""
     sizes = [len(labels) for labels in cells.keys[1:]]
-    return np.unique(np.ravel_multi_index([axis[part] for axis in cells.places[1:]], sizes), return_inverse=True)
+    return distinct_cells(np.ravel_multi_index([axis[part] for axis in cells.places[1:]], sizes), math.prod(sizes))

@@ -24,6 +24,13 @@ class Options(NamedTuple):
     def fill(self) -> float:
         return 0.0 if self.zero_division == "warn" else float(self.zero_division)
 
+    @property
+    def suit_zero_one(self) -> bool:
+        """Whether rows of 0 and 1 are taken as they are, with 1 as the positive class."""
+        if self.multilabel or self.ignore_label is not None or self.pos_label not in (None, 1):
+            return False
+        return self.labels is None or self.labels.tolist() in ([0, 1], [1, 0])
+
     def as_keywords(self) -> dict[str, Any]:
         """The options as users spell them, in plain types."""
         labels = self.labels

@@ -11,15 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._kernels.labels import entries
+from ..._kernels.labels import scores as quick
 from ..._types import IntArray, Numbers
 from ..expressions import Expression, Operand, as_program, given, where
 from ..protocol import Values
 from ..sums.totals import exact_sum
 
 LIFT = 2.0**60  # keeps products with the least weights from underflowing, and changes no other result
+SCOPES = {"macro": quick.MACRO, "micro": quick.MICRO, "weighted": quick.WEIGHTED}
 _MOST_LISTED = 256  # up to here Python sums a list sooner than NumPy looks for NaN
-_INPUTS = {"tp": entries.TP_INPUT, "fp": entries.FP_INPUT, "fn": entries.FN_INPUT, "tn": entries.TN_INPUT}
+_INPUTS = {"tp": quick.TP_INPUT, "fp": quick.FP_INPUT, "fn": quick.FN_INPUT, "tn": quick.TN_INPUT}
 
 
 class Quotient(NamedTuple):
@@ -57,9 +58,9 @@ class Ratio(NamedTuple):
         return divide(top, bottom, fill)
 
     def program(self) -> IntArray:
-        """For the kernel that scores 0/1 labels in one call."""
+        """For the kernels that score labels in one call."""
         top, bottom = self.terms(*(given(_INPUTS[name]) for name in self.counts))
-        return label_program(where(bottom.equals(0), given(entries.FILL), top / bottom))
+        return label_program(where(bottom.equals(0), given(quick.FILL), top / bottom))
 
 
 def label_program(value: Expression) -> IntArray:

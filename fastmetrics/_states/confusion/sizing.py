@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 
 from ..._kernels.exact.limbs import FLOAT_WINDOW
 from ..._kernels.labels.cells import MARGINS
+from ..._kernels.labels.scores import FEW_CLASSES
 from ..limbs import covering
 from .dense import Dense, Window, table_bytes
 
 SAMPLE_ROWS = 4096
-FEW_CLASSES = 32  # up to here pairs are quicker to count than margins
 _USUAL_WINDOW = (-3, 2)  # weights from 1e-13 to 1e15
-_SMALL_BYTES, _BYTES_A_ROW = 2**15, 64
+_SMALL_BYTES, _BYTES_A_ROW, _BYTES_A_KEYED_ROW = 2**15, 64, 16
 _MOST_BYTES, _MOST_BYTES_IF_FILLED = 4_500_000, 2**26
 
 
@@ -52,6 +52,10 @@ def is_affordable(kind: int, size: int, window: Window, rows: int, labels: NDArr
     if needed > min(_BYTES_A_ROW * rows, _MOST_BYTES_IF_FILLED):
         return False
     return needed <= _MOST_BYTES or seem_to_fill(labels, size)
+
+
+def is_affordable_by_key(kind: int, size: int, window: Window, n_keys: int, rows: int) -> bool:
+    return n_keys * table_bytes(kind, size, window) <= max(_SMALL_BYTES, _BYTES_A_KEYED_ROW * rows)
 
 
 def seem_to_fill(labels: NDArray[Any] | None, size: int) -> bool:

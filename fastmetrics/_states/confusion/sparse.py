@@ -1,5 +1,6 @@
 """Tables that hold only the cells that occur, with their axes matched by value."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -10,6 +11,8 @@ from ..._inputs.labels import export_labels, positions, restore_labels, unify
 from ..._kernels.labels.cells import FP
 from ..protocol import stacked
 from .amounts import Amounts, concatenate
+
+_MOST_SPARSE = 8
 
 
 class Sparse(NamedTuple):
@@ -87,6 +90,15 @@ def relabelled(table: Sparse, labels: NDArray[Any]) -> Sparse:
     return _summed([table._replace(keys=(*table.keys[:-1], labels))])
 
 
+def distinct_cells(flat: NDArray[Any], size: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """`np.unique` and its inverse, for places in a dense table of this size."""
+    if size > _MOST_SPARSE * len(flat):
+        return np.unique(flat, return_inverse=True)
+    occurs = np.zeros(size, bool)
+    occurs[flat] = True
+    return np.flatnonzero(occurs), (occurs.cumsum() - 1)[flat]
+
+
 def _summed(parts: Sequence[Sparse]) -> Sparse:
     keys, flat = [], np.zeros(sum(part.size for part in parts), np.int64)
     for axis in range(len(parts[0].keys)):
@@ -95,11 +107,9 @@ def _summed(parts: Sequence[Sparse]) -> Sparse:
         flat = flat * len(union) + np.concatenate(
             [new[part.places[axis]] for new, part in zip(moved, parts, strict=True)]
         )
-    order = np.argsort(flat, kind="stable")  # each part is a sorted run
-    flat, amounts = flat[order], concatenate([part.amounts for part in parts])
-    starts = np.flatnonzero(np.diff(flat, prepend=-1))
-    table = np.add.reduceat(amounts.table[order], starts) if len(starts) else amounts.table
-    return Sparse.of_flat(tuple(keys), flat[starts], amounts.like(table).carried())
+    distinct, places = distinct_cells(flat, math.prod(map(len, keys)))
+    amounts = concatenate([part.amounts for part in parts]).summed_by(places, len(distinct))
+    return Sparse.of_flat(tuple(keys), distinct, amounts.carried())
 
 
 def appended(parts: Sequence[Sparse], *more: Sparse) -> list[Sparse]:

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
-
-import numpy as np
 
 from ..._inputs.column import Column
 from ..._inputs.faults import INDICATORS, LABELS, WEIGHTS
 from ..._inputs.headings import Headings
 from ..._inputs.rows import Rows, Span
-from ..._kernels.labels import entries
+from ..._kernels.labels import scores
+from ..._kernels.lowlevel.compile import entry
 from ..._kernels.plain import plain_rows
 from ..._types import Data, IntArray, Labels, Stored
 from ..protocol import Batch, Codes, Finished, Reweigher, ShortCut, State, Undo
@@ -22,6 +22,7 @@ from .multilabel import NO_ROWS, SINGLE_LABELS, Form, as_single_labels, read_lab
 from .options import Options
 
 _MOST_PLAIN_ROWS = 2**17  # longer input is worth threads
+_LEAST_CODED_ROWS = 2**19  # each task matches its labels with those so far, in Python
 MOST_QUICK_ROWS = 200_000
 
 
@@ -106,6 +107,8 @@ class Confusion(OfLabels):
         dtype = rows.actual.dtype
         if rows.roles[0] == INDICATORS:
             return rows.spans(3.0 * rows.width if dtype is None else 100.0)  # only sparse ones have a dtype
+        if dtype is None and rows.n > _LEAST_CODED_ROWS // 8 and rows.actual.read(0, 1).names is not None:
+            return rows.spans(2.0, _LEAST_CODED_ROWS)
         if dtype is None or rows.columns[2] is not None:
             return rows.spans(2.0)
         return rows.spans(0.025 if dtype.kind == "b" else 0.5)
@@ -150,25 +153,38 @@ class Confusion(OfLabels):
         values, codes = zip(*[reading.of(classes) for reading in self.setup.readings], strict=True)
         return Finished(classes.tally.n, list(values), list(codes))
 
-    def quick_arguments(self) -> tuple[IntArray, int, float, float, int] | None:
-        """What the kernel that scores plain arrays takes after them, if it can give the first formula."""
+    def quick_call(self) -> tuple[entry, IntArray, int] | None:
+        """The kernel that gives the first formula for plain arrays, if one does, and its program and scope."""
         reading, options = self.setup.readings[0], self.setup.options
-        if reading.program is None or options.multilabel or options.ignore_label is not None:
+        if reading.program is None or not options.suit_zero_one:
             return None
-        if reading.of_one_class:
-            labels = options.labels
-            if options.pos_label not in (None, 1) or not (labels is None or labels.tolist() in ([0, 1], [1, 0])):
-                return None
-        elif options.labels is not None or options.pos_label is not None:
+        if reading.scope < 0 and not (options.labels is None and options.pos_label is None):
             return None
-        return reading.program, 1 if reading.of_one_class else entries.ANY_LABELS, 0.0, np.nan, MOST_QUICK_ROWS
+        return scores.average if reading.is_average else scores.score, reading.program, reading.scope
 
     def short_cut(self) -> ShortCut | None:
-        arguments = self.quick_arguments()
-        if arguments is None:
+        call = self.quick_call()
+        if call is None:
             return None
-        score, (program, positive, parameter, fill, most_rows) = entries.score.call, arguments
-        return lambda y, p, w: score(y, p, w, program, positive, parameter, fill, most_rows)
+        score, program, scope = call[0].call, call[1], call[2]
+        return lambda y, p, w: score(y, p, w, program, scope, 0.0, math.nan, MOST_QUICK_ROWS)
+
+    def is_plain(self) -> bool:
+        """Whether `quick_value` may be asked, and `classes` has nothing to refuse."""
+        options, table = self.setup.options, self.counter.only_table()
+        return (
+            table is not None
+            and self.form is SINGLE_LABELS
+            and options.labels is options.pos_label is None
+            and table.rows > 0
+        )
+
+    def quick_value(self, reading: Reading) -> float:
+        """From one kernel call, or NaN."""
+        table = self.counter.dense
+        if reading.program is None or table is None:
+            return math.nan
+        return scores.score_table.call(table.grid, table.data, reading.program, reading.scope)
 
     def resamples_of_counts(self, models: list[Rows]) -> tuple[Batch, int] | None:
         readings, options = self.setup.readings, self.setup.options

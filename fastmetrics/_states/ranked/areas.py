@@ -20,9 +20,11 @@ from ..._types import Data, IntArray, Keywords, Stored
 from ..confusion.classes import ONE_CLASS
 from ..confusion.options import parse_options
 from ..confusion.quotients import mean
-from ..protocol import Cause, Finished, Reweigher, State, Values, drawn_weights
+from ..protocol import Cause, Finished, Reweigher, ShortCut, State, Values
 from ..targets import Target, class_places, rows_with
 from .bags import Bag
+from .ranking import plain_ranking
+from .resamples import resampler
 from .segments import Segments, sorted_segments
 from .state import Columns, Ranked
 
@@ -101,19 +103,19 @@ class Areas(Ranked):
         )
         return (list(map(np.atleast_1d, values)), list(map(np.atleast_1d, codes))) if self.keyed else (values, codes)
 
+    def short_cut(self) -> ShortCut | None:
+        def area(y_true: Data, y_score: Data, sample_weight: Data) -> float:
+            ranking = plain_ranking(y_true, y_score, sample_weight)
+            return math.nan if ranking is None else self.formulas[0].area(ranking)
+
+        return area if self.target.options.suit_zero_one else None
+
     def reweigher(self, rows: Rows) -> Reweigher:
-        """One sort serves all the resamples."""
-        state, in_order = self.added_rows(rows), []
-        for bag in state._scored(state._columns()):
-            scores, numbers, starts = sorted_segments(np.asarray(bag.is_positive), bag.values, np.arange(bag.size))
-            order = np.asarray(numbers, np.intp)
-            in_order.append((scores, order, None if bag.weights is None else Piece(bag.weights[order]), starts))
+        state = self.added_rows(rows)
+        classes = list(map(resampler, state._scored(state._columns())))
 
         def reweighed(drawn: IntArray) -> Values:
-            classes = (
-                Segments(scores, drawn_weights(drawn.take(order), w), starts) for scores, order, w, starts in in_order
-            )
-            values, codes = state._of_classes(classes)
+            values, codes = state._of_classes(resample(drawn) for resample in classes)
             return math.nan if codes[0] else values[0]
 
         return reweighed

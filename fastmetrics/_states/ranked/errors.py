@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -12,9 +13,10 @@ from ..._inputs.arguments import require_outputs, value_rows
 from ..._inputs.column import Piece
 from ..._inputs.headings import Headings
 from ..._inputs.rows import Rows
+from ..._kernels.plain import plain_rows
 from ..._threads import each
 from ..._types import Data, FloatArray, IntArray, Keywords, Numbers, Stored
-from ..protocol import Cause, Reweigher, Values
+from ..protocol import Cause, Reweigher, ShortCut, Values
 from .bags import Bag
 from .state import Columns, Ranked
 
@@ -85,6 +87,16 @@ class Errors(Ranked):
             ]
             values.append(by_output[0] if self.outputs == 1 else np.array(by_output))
         return values
+
+    def short_cut(self) -> ShortCut:
+        def statistic(y_true: Any, y_pred: Any, sample_weight: Data) -> float:
+            if sample_weight is not None or not 0 < plain_rows.call(y_true, y_pred, None) <= _ROWS_IN_CACHE:
+                return math.nan
+            with np.errstate(over="ignore", invalid="ignore"):
+                errors = np.abs(np.subtract(y_true.ravel(), y_pred.ravel(), dtype=np.float64))
+            return self.formulas[0].statistic(errors, None) if errors.max() < math.inf else math.nan
+
+        return statistic
 
     def reweigher(self, rows: Rows) -> Reweigher:
         state = self.added_rows(rows)

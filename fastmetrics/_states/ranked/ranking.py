@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._kernels.plain import is_plain_binary
 from ..._kernels.ranks import sweep
 from ..._lazy import lazy
 from ..._types import BoolArray, Numbers
@@ -25,6 +26,15 @@ class Steps(NamedTuple):
     thresholds: NDArray[np.float64]
     positives: NDArray[np.int64]
     negatives: NDArray[np.int64]
+
+
+def plain_ranking(y_true: Any, y_score: Any, sample_weight: Any) -> Ranking | None:
+    """That of small plain arrays with the labels 0 and 1, which need no reading. None for anything else."""
+    if not is_plain_binary.call(y_true, y_score, sample_weight, False) or y_true.ndim + y_score.ndim > 2:
+        return None
+    if sample_weight is not None and sample_weight.ndim > 1:
+        return None
+    return Ranking(y_true != 0, y_score, sample_weight)
 
 
 class _Side:

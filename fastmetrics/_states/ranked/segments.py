@@ -34,12 +34,11 @@ class Rises(NamedTuple):
 
 def sort_pairs(values: FloatArray, payload: FloatArray) -> None:
     """Sort the values in place, and their payload with them. A plain sort is far quicker than `np.argsort`."""
-    low_bits, packed, pairs = (1 << len(values).bit_length()) - 1, np.empty(len(values)), np.empty((2, len(values)))
-    sorting.pack.call(values, low_bits, packed)
+    low_bits, packed, pairs = (1 << len(values).bit_length()) - 1, np.empty(len(values)), np.empty((len(values), 2))
+    sorting.pack.call(values, payload, low_bits, packed, pairs)
     packed.sort()
-    if not sorting.unpack.call(packed, low_bits, values, payload, pairs):
-        pairs = pairs[:, np.argsort(pairs[0])]
-    values[:], payload[:] = pairs
+    if not sorting.unpack.call(packed, low_bits, pairs, values, payload):
+        values[:], payload[:] = pairs[np.argsort(pairs[:, 0])].T
 
 
 def _key_ranges(starts: IntArray, rows: int) -> list[tuple[int, int]]:
@@ -90,11 +89,13 @@ class Segments:
     From `starts[s] + s` on, `totals` holds the weight of segment s's top i rows, for each i from 0.
     """
 
-    def __init__(self, scores: FloatArray, weights: Numbers | None, starts: IntArray) -> None:
-        self.scores, self.weights, self.starts, self.totals = scores, weights, starts, None
+    def __init__(
+        self, scores: FloatArray, weights: Numbers | None, starts: IntArray, totals: FloatArray | None = None
+    ) -> None:
+        self.scores, self.weights, self.starts = scores, weights, starts
+        self.totals = totals if weights is None else running_totals(weights, starts, from_top=True)
         self.sides: Numbers = starts[1:] - starts[:-1]
-        if weights is not None:
-            self.totals = running_totals(weights, starts, from_top=True)
+        if self.totals is not None:
             self.sides = self.totals[starts[1:] + np.arange(len(starts) - 1)]
             require_light(self.sides[::2] + self.sides[1::2])
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
+from ..._kernels.lowlevel.compile import entry
 from ..._kernels.sums import statistics, steps
 from ..._lazy import lazy
 from ..._threads import WORTH_THREADS
@@ -30,11 +32,20 @@ def _in_order(wanted: Sequence[Term]) -> list[Term]:
     """Every sum that is needed: the weight, those of the error, and the others base by base, in a lasting order."""
     linear = [one for term in wanted for one in _centring(term)]
     terms = dict.fromkeys([ONE, *wanted, *linear, *(term.in_form(steps.SECOND_MOMENT) for term in linear)])
-    loops = list(dict.fromkeys([None, *(term.loop for term in terms)]))  # users' functions may share a name
-    return sorted(
-        terms,
-        key=lambda term: (term != ONE, bool(term.loop), term.base, loops.index(term.loop), term.parameters, term.form),
-    )
+    # Users' functions may share a name.
+    loops = list(dict.fromkeys(term.loops for term in terms))
+
+    def place(term: Term) -> tuple[object, ...]:
+        return (
+            term != ONE,
+            term.loops is not ERROR.loops,
+            term.base,
+            loops.index(term.loops),
+            term.parameters,
+            term.form,
+        )
+
+    return sorted(terms, key=place)
 
 
 class Recipe:
@@ -63,13 +74,22 @@ class Recipe:
         return names
 
     @lazy
+    def loops(self) -> dict[int, entry]:
+        """By the step that runs each: the first of its base and parameters."""
+        loops = {}
+        for _, same_base in itertools.groupby(self.terms, lambda term: (term.loops, term.parameters)):
+            first, *_ = terms = list(same_base)
+            loops[self._places[first]] = first.loops(frozenset(term.form for term in terms if term != ONE))
+        return loops
+
+    @lazy
     def steps(self) -> IntArray:
         """This compiles the loops, or loads them."""
         width = steps.FIRST_PARAMETER + max(len(term.parameters) for term in self.terms)
-        table, at_hand = np.zeros((len(self.terms), width), np.int64), ERROR
+        table = np.zeros((len(self.terms), width), np.int64)
+        for place, loop in self.loops.items():
+            table[place, steps.LOOP] = loop.address
         for step, term in zip(table, self.terms, strict=True):
-            if term.loop and (term.loop, term.parameters) != (at_hand.loop, at_hand.parameters):
-                step[steps.LOOP], at_hand = term.loop.address, term
             step[steps.FORM], step[steps.SIGNED] = term.form, term.signed
             step[[steps.LINEAR, steps.OTHER_LINEAR]] = [self._places[one] for one in _centring(term)] or 0
             step[steps.FIRST_PARAMETER :].view(np.float64)[: len(term.parameters)] = term.parameters

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._kernels.exact import subtotals
 from ..._kernels.exact.limbs import ALL_LIMBS, CARRY_AFTER_ROWS, FIRST_LIMB
 from ..._kernels.exact.table import (
     ALL_FLAGS,
@@ -23,6 +24,7 @@ from ..._kernels.exact.table import (
     WEIGHTED_ROWS,
 )
 from ..._kernels.sums import entries
+from ..._threads import each
 from ..._types import FloatArray, IntArray, Numbers, Stored
 from ..limbs import Limbs, Window, covering
 from .recipe import Recipe
@@ -30,6 +32,8 @@ from .recipe import Recipe
 _FULL_WINDOW = (FIRST_LIMB, FIRST_LIMB + ALL_LIMBS)
 _MOST_FULL_ROWS = 16  # larger tables keep only the limbs in use
 _PROBE_ROWS = 4096
+_LEAST_ROWS_A_SUBTOTAL = 4
+_KEYS_A_TASK = 4096
 _NOTHING_WANTED = (10**6, -(10**6))
 
 
@@ -91,21 +95,29 @@ class Table(NamedTuple):
         if len(p) > 4 * _PROBE_ROWS and source.layout.width == source.layout.header:
             # Learn the windows from a sample, rather than by going over all the rows twice.
             some = slice(None, None, len(p) // _PROBE_ROWS)
-            some_w, some_keys = (None if column is None else column[some] for column in (w, keys))
-            probe = source.filled(recipe, options, y[some], p[some], some_w, some_keys, first_key)
+            small = Table(np.zeros((p[0].size, source.layout.width), np.int64), source.layout)
+            one_key = None if keys is None else np.zeros(len(p[some]), np.int64)
+            probe = small.filled(recipe, options, y[some], p[some], None if w is None else w[some], one_key)
             if probe is None:
                 return None
             spare = int(len(self.cells) < _PROBE_ROWS)  # a small table can afford more margin
-            source = source._widened([(a - spare, b + spare) if b > a else (0, 0) for a, b in probe._spans()])
+            source = source._widened([(a - spare, b + 1) if b > a else (0, 0) for a, b in probe._spans()])
         while True:
             cells, layout = source.cells.copy(), source.layout
             windows = layout.windows if layout.complete else layout.windows.copy()
-            if not entries.fill.call(y, p, w, keys, first_key, recipe.steps, options, cells, windows):
+            fill = entries.fill if keys is None else entries.fill_by_key
+            room = None if keys is None else self._room_for_subtotals(p)
+            if not fill.call(y, p, w, keys, first_key, recipe.steps, options, cells, windows, room):
                 return None
             if layout.complete or windows[:, WANTED_END].max() == _NOTHING_WANTED[1]:
                 return Table(cells, layout, source.uncarried_rows + len(p))
             # One limb more than was wanted spares most later rows a second try.
             source = source._widened([(window[WANTED_FIRST] - 1, window[WANTED_END]) for window in windows.tolist()])
+
+    def _room_for_subtotals(self, p: Numbers) -> IntArray | None:
+        if p.ndim > 1 or len(p) < max(_LEAST_ROWS_A_SUBTOTAL * len(self.cells), _PROBE_ROWS):
+            return None
+        return np.zeros((len(self.layout.windows) + 1, subtotals.HEADER + 2 * len(self.cells)), np.int64)
 
     def plus(self, other: Table) -> Table:
         a, b = self, other
@@ -119,8 +131,13 @@ class Table(NamedTuple):
 
     def evaluate(self, recipe: Recipe, program: IntArray, n_results: int = 1, n: int = 0) -> FloatArray:
         """The program's results for each row of the table. A positive `n` overrides the rows counted."""
-        values, room = np.empty((len(self.cells), n_results)), np.empty(len(program) + recipe.n_inputs)
-        entries.finish.call(self.cells, self.layout.windows, recipe.steps, program, n, room, values)
+        values, windows, steps = np.empty((len(self.cells), n_results)), self.layout.windows, recipe.steps
+
+        def finish(first: int) -> None:
+            some, room = slice(first, first + _KEYS_A_TASK), np.empty(len(program) + recipe.n_inputs)
+            entries.finish.call(self.cells[some], windows, steps, program, n, room, values[some])
+
+        each(finish, range(0, len(values), _KEYS_A_TASK))
         return values
 
     def _spans(self) -> list[Window]:

@@ -6,9 +6,9 @@ import math
 from typing import NamedTuple
 
 from ..._kernels.exact.terms import ABSOLUTE, SQUARE, VALUE
-from ..._kernels.lowlevel.compile import entry, kernel
+from ..._kernels.lowlevel.compile import kernel
 from ..._kernels.sums import bases, statistics
-from ..._kernels.sums.loops import loop_of
+from ..._kernels.sums.loops import Loops, loops_of
 from ..._kernels.sums.steps import CROSS_MOMENT, FIRST_MOMENT, SECOND_MOMENT
 from ..expressions import Expression, given, where
 
@@ -27,7 +27,7 @@ class Term(NamedTuple):
     """A number for each row: a base with its parameters, as it is or in another form."""
 
     base: str
-    loop: entry | None  # None for the weight and the error, which the driver makes itself
+    loops: Loops
     parameters: tuple[float, ...] = ()
     form: int = VALUE
     signed: bool = False
@@ -42,10 +42,11 @@ class Term(NamedTuple):
 
 def term(base: kernel, *parameters: float, signed: bool = False) -> Term:
     """`signed` says that it can be negative."""
-    return Term(base.source.__name__, loop_of(base), tuple(map(float, parameters)), VALUE, signed)
+    return Term(base.source.__name__, loops_of(base), tuple(map(float, parameters)), VALUE, signed)
 
 
-ONE, ERROR = Term("weight", None), Term("error", None, signed=True)
+ERROR = term(bases.error, signed=True)
+ONE = Term("weight", ERROR.loops)  # the driver sums it, after the loop that checks the rows
 ACTUAL, PREDICTED = term(bases.actual, signed=True), term(bases.predicted, signed=True)
 
 

@@ -1,0 +1,91 @@
+"""Take the array out of a column that holds only numbers, none of them marked as missing, in a microsecond or two."""
+
+import sys
+from collections.abc import Callable
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+
+from .._types import Numbers
+
+_MOST_JOINED_ROWS = 2**15  # copying so few is quicker than reading their chunks one by one
+_NUMBERS = {"Float32", "Float64", *(f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64))}
+
+
+def _of_numpy(source: Numbers) -> Numbers | None:
+    return source if source.ndim == 1 else None
+
+
+@cache
+def _arrow_numbers() -> set[int]:
+    return {sys.modules["pyarrow"].type_for_alias(name.lower()).id for name in _NUMBERS}
+
+
+def _of_arrow_array(source: Any) -> Numbers | None:
+    return None if source.null_count or source.type.id not in _arrow_numbers() else source.to_numpy()
+
+
+def _of_arrow_chunks(source: Any) -> Numbers | None:
+    return _of_arrow_array(source) if source.num_chunks == 1 or len(source) <= _MOST_JOINED_ROWS else None
+
+
+def _of_polars(source: Any) -> Numbers | None:
+    if type(source.dtype).__name__ not in _NUMBERS or source.null_count():
+        return None
+    return source.to_numpy() if source.n_chunks() == 1 or len(source) <= _MOST_JOINED_ROWS else None
+
+
+def _of_pandas(source: Any) -> Numbers | None:
+    dtype, arrays = source.dtype, sys.modules["pandas"].arrays
+    if isinstance(dtype, np.dtype):
+        return np.asarray(source.to_numpy()) if dtype.kind in "biuf" else None
+    array = source.array
+    if type(array) is arrays.ArrowExtensionArray:
+        return _of_arrow_chunks(array.__arrow_array__())
+    if (
+        type(array) in (arrays.FloatingArray, arrays.IntegerArray, arrays.BooleanArray)
+        and len(array._mask) <= _MOST_JOINED_ROWS
+    ):
+        return None if np.count_nonzero(array._mask) else np.asarray(array._data)
+    return None
+
+
+_GETTERS: dict[tuple[str, str], Callable[[Any], Numbers | None]] = {
+    ("pandas", "Series"): _of_pandas,
+    ("polars", "Series"): _of_polars,
+    ("pyarrow", "NumericArray"): _of_arrow_array,
+    ("pyarrow", "ChunkedArray"): _of_arrow_chunks,
+}
+
+
+@lru_cache(256)
+def _getter(kind: type) -> Callable[[Any], Numbers | None]:
+    if kind is np.ndarray:
+        return _of_numpy
+    names = ((ancestor.__module__.partition(".")[0], ancestor.__name__) for ancestor in kind.__mro__)
+    return next((_GETTERS[name] for name in names if name in _GETTERS), lambda _: None)
+
+
+def bare_array(source: Any) -> Numbers | None:
+    """None for any other container. Only a pandas index is lost."""
+    return _getter(type(source))(source)  # type: ignore[arg-type]
+
+
+def bare(y_true: Any, y_pred: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
+    """As plain arrays if all are such columns, and any pandas indexes are equal. Else as they are."""
+    given = y_true, y_pred, sample_weight
+    if type(y_true) is type(y_pred) is np.ndarray and sample_weight is None:
+        return given
+    arrays, index = [], None
+    for source in given[:2] if sample_weight is None else given:
+        getter = _getter(type(source))  # type: ignore[arg-type]
+        array = getter(source)
+        if array is None:
+            return given
+        if getter is _of_pandas:
+            if index is not None and not index.equals(source.index):
+                return given
+            index = source.index
+        arrays.append(array)
+    return arrays[0], arrays[1], None if sample_weight is None else arrays[2]

@@ -1,0 +1,178 @@
+"""The short cuts: one call from plain arrays, or from their table of counts, to a score."""
+
+import numpy as np
+
+from ..exact.limbs import (
+    CARRY_AFTER_ROWS,
+    DIGITS,
+    FLOAT_WINDOW,
+    LIMB_BITS,
+    carry,
+    deposit,
+    normalise,
+    rounded,
+    split_float,
+)
+from ..lowlevel.arrays import ABSENT, Array, Unchecked, rows_of
+from ..lowlevel.blocks import are_paired
+from ..lowlevel.compile import entry, kernel
+from ..lowlevel.memory import (
+    FloatPointer,
+    IntPointer,
+    address_of,
+    advance,
+    clear,
+    int32s_at,
+    stack_floats,
+    stack_ints,
+)
+from ..lowlevel.vectors import (
+    from_bits,
+    smaller,
+    to_bits,
+)
+from ..programs import REFUSED, run_program
+from .binary import count_binary
+from .cells import AGREEMENT, COPIES, FN, FP, MARGIN_CELLS, MARGINS, NOTHING, PAIRS, TP, Grid, add_cells
+from .entries import add_margins, range_of
+
+HEAVIEST = 1e200  # the most that weights may add up to, so that no formula overflows
+# In place of a positive class of 0 or 1: only hits and misses are wanted, or an average over the classes.
+ANY_LABELS, MACRO, MICRO, WEIGHTED = -1, -2, -3, -4
+FEW_CLASSES = 32  # up to here pairs are quicker to count than margins
+_MOST_CLASSES = 1024
+_MARGIN_ROOM, _COUNTER_ROOM = 3 * _MOST_CLASSES, MARGIN_CELLS * _MOST_CLASSES // 2 + 1
+# The inputs of the program that `score` runs.
+TN_INPUT, FP_INPUT, FN_INPUT, TP_INPUT, HITS, MISSES, TOTAL, PARAMETER, FILL, _INPUTS = range(10)
+_MOST_LINES = 64
+_FIRST_LIMB, _LIMBS = FLOAT_WINDOW[0], FLOAT_WINDOW[1] - FLOAT_WINDOW[0]
+_CELL = 1 + _LIMBS
+_TABLE = 4 * _CELL
+
+
+@kernel
+def _weight_in(table: IntPointer, cell: int) -> float:
+    return rounded(normalise(advance(table, cell * _CELL + 1), _LIMBS, _FIRST_LIMB, stack_ints(DIGITS)))
+
+
+@kernel
+def _count_in_cells(y_true: Array, y_pred: Array, weights: Array, kind: int, inputs: FloatPointer) -> bool:
+    """Write the inputs that PAIRS of 0 and 1 give, or those that AGREEMENT gives. False if a row does not fit."""
+    weighted, table = weights.format != ABSENT, stack_ints(_TABLE)
+    clear(table, _TABLE)
+    grid = Grid(kind, 0, 2, NOTHING, 2, 1 if weighted else COPIES, _FIRST_LIMB, _LIMBS, 0, 0)
+    start = hits = 0
+    while start < y_true.rows:  # in parts that neither a limb nor an int32 counter can outgrow
+        size = smaller(y_true.rows - start, CARRY_AFTER_ROWS)
+        y, p, w = rows_of(y_true, start, size), rows_of(y_pred, start, size), rows_of(weights, start, size)
+        if not add_cells(y, p, w, None, grid, address_of(table), 1):
+            return False
+        start, counters, cell = start + size, int32s_at(address_of(table)), 0
+        while cell < COPIES:
+            if not weighted:
+                hits += counters[2 * cell + 1]
+                table[cell] = 0
+            elif start < y_true.rows:
+                carry(advance(table, cell * _CELL + 1), _LIMBS)
+            cell += 1
+    inputs[HITS], inputs[MISSES] = hits, y_true.rows - hits
+    if weighted:
+        for cell in range(4):
+            inputs[cell] = _weight_in(table, cell)
+        inputs[MISSES], inputs[HITS] = inputs[0], inputs[1]
+        for i in range(_CELL):
+            table[i] += table[_CELL + i] + table[2 * _CELL + i] + table[3 * _CELL + i]
+        inputs[TOTAL] = _weight_in(table, 0)
+    return True
+
+
+@entry
+def score(
+    y_true: Unchecked, y_pred: Unchecked, weights: Unchecked,
+    program: Array, positive: int, parameter: float, fill: float, most_rows: int,
+) -> float:  # fmt: skip
+    """A formula of one class of 0/1 labels, or of the hits of any integers, from unchecked arguments; or REFUSED."""
+    if not are_paired(y_true, y_pred, weights) or (y_true.rows > most_rows) | (program.rows > _MOST_LINES):
+        return from_bits(REFUSED)
+    weighted, inputs = weights.format != ABSENT, stack_floats(_INPUTS)
+    tn, fp, fn, tp = (-1, 0, 0, 0) if weighted else count_binary(y_true, y_pred)
+    inputs[TN_INPUT], inputs[FP_INPUT], inputs[FN_INPUT], inputs[TP_INPUT] = tn, fp, fn, tp
+    inputs[HITS], inputs[MISSES], inputs[TOTAL] = tn + tp, fp + fn, y_true.rows
+    inputs[PARAMETER], inputs[FILL] = parameter, fill
+    if tn < 0:
+        if not (weighted | (positive == ANY_LABELS)):
+            return from_bits(REFUSED)
+        if not _count_in_cells(y_true, y_pred, weights, AGREEMENT if positive == ANY_LABELS else PAIRS, inputs):
+            return from_bits(REFUSED)
+    if not 0 < inputs[TOTAL] <= HEAVIEST:
+        return from_bits(REFUSED)
+    if positive == 0:
+        inputs[TN_INPUT], inputs[TP_INPUT] = inputs[TP_INPUT], inputs[TN_INPUT]
+        inputs[FP_INPUT], inputs[FN_INPUT] = inputs[FN_INPUT], inputs[FP_INPUT]
+    return run_program(program, inputs, stack_floats(_MOST_LINES), 0, 0)
+
+
+@kernel
+def _of_counts(program: Array, inputs: FloatPointer, fn: int, tp: int, fp: int, rows: int) -> float:
+    inputs[FN_INPUT], inputs[TP_INPUT], inputs[FP_INPUT], inputs[TN_INPUT] = fn, tp, fp, rows - fn - tp - fp
+    return run_program(program, inputs, stack_floats(_MOST_LINES), 0, 0)
+
+
+@kernel
+def _of_table(grid: Grid, table: int, program: Array, scope: int, parameter: float) -> float:
+    """Of unweighted counts. NaN leaves 0/0, and whatever else needs words, to the general path."""
+    if (grid.size > _MOST_CLASSES) | (program.rows > _MOST_LINES):
+        return np.nan
+    margins, inputs, limbs = stack_ints(_MARGIN_ROOM), stack_floats(_INPUTS), stack_ints(DIGITS)
+    clear(margins, 3 * grid.size)
+    add_margins(grid, table, margins)
+    hits = misses = classes = 0
+    for label in range(grid.size):
+        own = advance(margins, 3 * label)
+        hits, misses, classes = hits + own[TP], misses + own[FN], classes + (own[FN] | own[TP] | own[FP] != 0)
+    rows = hits + misses
+    inputs[HITS], inputs[MISSES], inputs[TOTAL], inputs[PARAMETER], inputs[FILL] = hits, misses, rows, parameter, np.nan
+    if scope >= 0:
+        if (grid.low != 0) | (grid.size != 2):
+            return np.nan
+        own = advance(margins, 3 * scope)
+        return _of_counts(program, inputs, own[FN], own[TP], own[FP], rows)
+    if (scope == ANY_LABELS) | (scope == MICRO):
+        return _of_counts(program, inputs, misses, hits, misses, rows * classes)
+
+    clear(limbs, _LIMBS)
+    for label in range(grid.size):
+        own = advance(margins, 3 * label)
+        if own[FN] | own[TP] | own[FP]:
+            value = _of_counts(program, inputs, own[FN], own[TP], own[FP], rows)
+            if not abs(value) < np.inf:
+                return np.nan
+            integer, position = split_float(to_bits(value * (own[FN] + own[TP]) if scope == WEIGHTED else value))
+            deposit(limbs, integer, position - LIMB_BITS * _FIRST_LIMB)
+    return rounded(normalise(limbs, _LIMBS, _FIRST_LIMB, limbs)) / (rows if scope == WEIGHTED else classes)
+
+
+@entry
+def score_table(grid: Grid, table: Array, program: Array, scope: int) -> float:
+    return _of_table(grid, table.address, program, scope, 0.0)
+
+
+@entry
+def average(
+    y_true: Unchecked, y_pred: Unchecked, weights: Unchecked,
+    program: Array, scope: int, parameter: float, fill: float, most_rows: int,
+) -> float:  # fmt: skip
+    """Like `score`, for an average over unweighted labels that lie close together. It leaves 0/0 NaN."""
+    is_plain = are_paired(y_true, y_pred, weights) & (weights.format == ABSENT)
+    if not is_plain or y_true.rows > smaller(most_rows, CARRY_AFTER_ROWS):
+        return np.nan
+    low, high = range_of(y_true, y_pred, NOTHING)
+    if not -(2**62) < low <= high < smaller(low, 2**62) + _MOST_CLASSES:
+        return np.nan
+    size, table = high - low + 1, stack_ints(_COUNTER_ROOM)
+    kind, cells = (PAIRS, size * size + 1) if size <= FEW_CLASSES else (MARGINS, size * MARGIN_CELLS + 1)
+    grid = Grid(kind, low, size, NOTHING, cells, 1, 0, 0, 0, 0)
+    clear(table, (cells + 1) >> 1)
+    if not add_cells(y_true, y_pred, None, None, grid, address_of(table), 1):
+        return np.nan
+    return _of_table(grid, address_of(table), program, scope, parameter)

@@ -1,0 +1,53 @@
+"""The curves of a bootstrap's resamples, which all share one sort and one list of steps."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..._inputs.column import Piece
+from ..._kernels.exact.entries import running_counts
+from ..._kernels.ranks import sweep
+from ..._types import FloatArray, IntArray
+from ..protocol import drawn_weights
+from ..sums.totals import exact_sum_of_parts
+from .bags import Bag
+from .segments import Rises, Segments, sorted_segments
+
+_STEPS_A_TASK = 2**14
+
+
+class Resample(Segments):
+    """`lefts` has the positives and the negatives that lie below each step, after the numbers of all."""
+
+    lefts: IntArray
+
+    def summed(self, term: Callable[[Rises], FloatArray]) -> float:
+        def terms(first: int) -> FloatArray:
+            lefts = self.lefts[:, first : first + _STEPS_A_TASK + 1]
+            out = np.empty((sweep.STEP_FIELDS, lefts.shape[1] - 1))
+            sweep.rises_of_steps.call(self.totals, self.starts, lefts, out)
+            return term(Rises._make(out))
+
+        return exact_sum_of_parts(terms, range(0, self.lefts.shape[1] - 1, _STEPS_A_TASK))
+
+
+def resampler(bag: Bag) -> Callable[[IntArray], Resample]:
+    """From how often each row was drawn."""
+    scores, numbers, starts = sorted_segments(np.asarray(bag.is_positive), bag.values, np.arange(bag.size))
+    order, lefts = np.asarray(numbers, np.int64), np.empty((2, bag.size + 1), np.int64)
+    positives, negatives = scores[starts[1] :], scores[: starts[1]]
+    lefts[:, 0] = len(positives), len(negatives)
+    steps = sweep.descend.call(positives, negatives, np.empty(bag.size), lefts[0, 1:], lefts[1, 1:])
+    weights = None if bag.weights is None else Piece(bag.weights[order])
+
+    def resample(drawn: IntArray) -> Resample:
+        if weights is None:
+            totals = np.empty(bag.size + 2)
+            running_counts.call(np.ascontiguousarray(drawn, np.int32), order, starts, totals)
+            curve = Resample(scores, None, starts, totals)
+        else:
+            curve = Resample(scores, drawn_weights(drawn.take(order), weights), starts)
+        curve.lefts = lefts[:, : steps + 1]
+        return curve
+
+    return resample

@@ -1,0 +1,107 @@
+"""The paths for small plain arrays, and for long runs of few labels, give what the general path gives."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from support import assert_same, labels_of
+
+import fastmetrics as fm
+from fastmetrics import reference
+
+AVERAGED = [f"{ratio}_{how}" for ratio in ("f1", "precision", "fpr", "npv") for how in ("macro", "micro", "weighted")]
+LABEL_SETS = [[0, 1], [1], [-1, 1], [2, 5, 31], [0, 32], range(40), range(-500, 524), [0, 1024], [2**62, 2**62 + 1]]
+
+
+def outcome(call):
+    """The value or the error, and any warnings."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            found = repr(call())
+        except ValueError as error:
+            found = str(error)
+    return found, [str(one.message) for one in caught]
+
+
+@pytest.mark.parametrize("n", [1, 6, 3000])
+@pytest.mark.parametrize("labels", LABEL_SETS)
+def test_scores_of_classes(labels, n):
+    y, p = labels_of(np.random.default_rng(n), n, labels)
+    expected, general = reference.classification(y, p), fm.classification(y, p, ignore_label=-(2**40))
+    for name in [*AVERAGED, "accuracy"]:
+        assert outcome(lambda name=name: fm.classification(y, p)[name]) == outcome(lambda name=name: general[name])
+        assert outcome(lambda name=name: fm.score(y, p, name))[0] == repr(expected[name])
+    for how in ("macro", "micro", "weighted"):
+        assert outcome(lambda how=how: getattr(fm.classification(y, p), how).f1)[0] == repr(expected[f"f1_{how}"])
+        assert fm.f1_score(y, p, average=how, zero_division=0) == expected[f"f1_{how}"]
+    assert outcome(lambda: fm.classification(y, p).precision) == outcome(lambda: general.precision)
+
+
+def test_a_report_is_untouched_by_later_updates_and_by_changes_to_its_arrays():
+    y, p = np.array([0, 1, 2, 2]), np.array([0, 1, 2, 1])
+    total = fm.ClassificationAccumulator().update(y, p)
+    reports = total.compute(), fm.classification(y, p)
+    y[:] = 0
+    total.update(y, p)
+    assert [(report.accuracy, report.matrix.trace()) for report in reports] == [(0.75, 3)] * 2
+
+
+FUNCTIONS = [
+    fm.log_loss, fm.brier_score_loss, fm.roc_auc_score, fm.average_precision_score, fm.median_absolute_error,
+    lambda *rows, **options: [part.tolist() for part in fm.roc_curve(*rows, **options)],
+    *map(fm.metric, ["log_loss", "brier", "roc_auc", "average_precision", "median_ae"]),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
+@pytest.mark.parametrize("row", [0, 520])
+@pytest.mark.parametrize("column", range(3))
+@pytest.mark.parametrize("value", [0.0, 1.0, 0.5, 2.0, -1.0, np.nan, np.inf])
+def test_scores_of_two_classes(function, row, column, value):
+    rng = np.random.default_rng(0)
+    columns = [1.0 * (np.arange(521) == 0), rng.random(521), rng.random(521)]
+    columns[column][row] = value
+    y, p, w = columns
+    for weights in (None, w):
+        swapped = y.astype(y.dtype.newbyteorder())  # which no kernel reads as it is
+        assert outcome(lambda w=weights: function(y, p, sample_weight=w)) == outcome(
+            lambda w=weights, y=swapped: function(y, pd.Series(p, dtype=object), sample_weight=w)
+        )
+
+
+CONTAINERS = [
+    pd.Series,
+    lambda items: pd.Series(pd.array(items)),
+    lambda items: pd.Series(pd.arrays.ArrowExtensionArray(pa.array(items))),
+    pl.Series,
+    lambda items: pl.concat([pl.Series(items[:2]), pl.Series(items[2:])], rechunk=False),
+    pa.array,
+    lambda items: pa.chunked_array([items[:2], items[2:]]),
+]
+
+
+@pytest.mark.parametrize("held", CONTAINERS)
+def test_small_columns(held):
+    y, p, w = held([2**62 + 1, 2**62, 2**62, 5]), held([2**62, 2**62, 2**62, 5]), held([0.5, 1.0, 1.0, 1.5])
+    assert fm.accuracy_score(y, p, sample_weight=w) == 0.875
+    assert fm.RegressionAccumulator().update(w, w).compute().mae == 0
+    with pytest.raises(ValueError, match="missing value, first in row 3"):
+        fm.mean_squared_error(w, held([1.0, 2.0, 3.0, None]))
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("ignored", [None, "b"])
+@pytest.mark.parametrize("held", [np.asarray, pl.Series, pa.array, pd.Categorical])
+def test_long_columns_of_few_names(held, ignored, weighted):
+    fm.set_num_threads(1)
+    rng, names = np.random.default_rng(0), np.array(["", "a", "a much longer name", "b", "ü"])
+    y, p = labels_of(rng, 140_000, range(5))
+    p[p == 1], w = 2, rng.integers(3, size=len(y)) / 10 if weighted else None
+    found = fm.classification(held(names[y]), held(names[p]), sample_weight=w, ignore_label=ignored)
+    expected = fm.classification(y, p, sample_weight=w, ignore_label=ignored and 3)
+    assert_same(found.matrix, expected.matrix)
+    assert fm.score(held(names[y]), held(names[p]), "mcc", sample_weight=w, ignore_label=ignored) == expected.mcc
