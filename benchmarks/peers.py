@@ -87,6 +87,20 @@ def numpy_mse(y, p):
     return e @ e / len(e)
 
 
+def numba_mean(function, y, p):
+    """A parallel loop that may add in any order."""
+    of_row = numba.njit(function, fastmath=True)
+
+    @numba.njit(parallel=True, fastmath=True)
+    def mean(y, p):
+        total = 0.0
+        for i in numba.prange(len(y)):
+            total += of_row(y[i], p[i])
+        return total / len(y)
+
+    return lambda: mean(y, p)
+
+
 def numpy_binary_f1(y, p):
     return 2 * np.count_nonzero(y & p) / (np.count_nonzero(y) + np.count_nonzero(p))
 

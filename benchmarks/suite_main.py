@@ -69,6 +69,15 @@ def weighted_mae(n):
     }
 
 
+def _lopsided_loss(y, p):
+    return 3.0 * (y - p) if y > p else (p - y) ** 2
+
+
+def custom(n):
+    (y, p), metric = data.values(n), fm.custom_metric(greater_is_better=False)(_lopsided_loss)
+    return {US: lambda: metric(y, p), "Numba by hand": peers.numba_mean(_lopsided_loss, y, p), READ: bare_read(y, p)}
+
+
 def binary_f1(n, kind="binary"):
     y, p = data.labels(n, kind)
     contenders = {
@@ -229,6 +238,7 @@ def jobs():
         yield Job("mean_squared_error", n, mse)
     yield Job("r2_score", 10 * M, r2)
     yield Job("weighted mean_absolute_error", 10 * M, weighted_mae)
+    yield Job("a custom metric", 10 * M, custom)
 
     yield Job("binary F1, int64", 10 * M, binary_f1)
     yield Job("binary F1, bool", 10 * M, partial(binary_f1, kind="bool"))

@@ -110,12 +110,12 @@ def _numbered(piece: Piece, may_miss: bool) -> tuple[Labels, Codes]:
 
 
 def _combined(labels: Sequence[Labels], columns: Sequence[Codes]) -> tuple[Keys, Codes]:
-    """The combinations that occur. They are numbered anew after each column, so that no number overflows."""
+    """The combinations of keys. They are numbered anew after each column, so that no number overflows."""
     places, codes = [np.arange(len(labels[0]))], columns[0]
     for own, column in zip(labels[1:], columns[1:], strict=True):
-        pairs, numbers = sorted_codes(Piece(codes.from_zero() * len(own) + column.from_zero()), "groups")
+        pairs, codes = _numbered(Piece(codes.from_zero() * len(own) + column.from_zero()), may_miss=False)
         earlier, last = np.divmod(pairs, len(own))
-        places, codes = [*(one[earlier] for one in places), last], Codes(numbers)
+        places = [*(one[earlier] for one in places), last]
     return Keys(tuple(labels), tuple(places)), codes
 
 

@@ -24,6 +24,7 @@ _BATCH_DRAWS = 2**19  # a batch has its own generator, so that threads cannot ch
 _TASK_DRAWS = 2**20
 _MOST_ADDENDS = 2**26  # integers in the tables of all units' states
 _USUAL_WIDTH = 32
+_MOST_SMALL_UNITS = 2**18
 _DRAWS_A_CALL = 2**13  # what scoring one resample costs besides its rows
 
 
@@ -90,6 +91,8 @@ def by_addends(empty: KeyedState, models: list[Rows], groups: IntArray | None, d
     """Each unit's state is made once, and a resample is the exact sum of those that are drawn."""
     n, units, addends = models[0].n, _count_units(models[0].n, groups), []
     if not empty.is_a_sum or units * models[0].width * _USUAL_WIDTH > _MOST_ADDENDS:
+        return None
+    if units > max(_MOST_SMALL_UNITS, n // 2):  # their table would be slower to read than the rows
         return None
     for model in models:
         state, rows = empty.prepared(model)

@@ -12,12 +12,15 @@ from .._kernels.dictionary import ENTRY_FIELDS, FIXED_WIDTH, LENGTH, MALFORMED, 
 from .column import Piece
 
 _FEW = 2048  # the first try's table is small enough to stay in cache
+_LEAST_SHARING = 16  # rows to an object
+
+Encoded = tuple[NDArray[np.int32], NDArray[np.int64]]  # each row's code, and the kernel's entry for each code
 
 
-def encode_strings(strings: Strings, missing: NDArray[np.bool_] | None) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
-    """Each row's code, and the kernel's entry for each code."""
+def _encode_up_to(most: int, strings: Strings, missing: NDArray[np.bool_] | None) -> Encoded | None:
+    """None if more strings than that are distinct."""
     codes, missing = np.empty(strings.rows, np.int32), None if missing is None else np.ascontiguousarray(missing)
-    capacity = min(_FEW, strings.rows)
+    capacity = min(_FEW, most)
     while True:
         slots = np.zeros(2 << max(capacity, min(4 * capacity, 4 * _FEW - 1)).bit_length(), np.int32)
         entries = np.empty((capacity, ENTRY_FIELDS), np.int64)
@@ -26,7 +29,15 @@ def encode_strings(strings: Strings, missing: NDArray[np.bool_] | None) -> tuple
             raise ValueError("An Arrow column of strings points outside its own buffers. Check what wrote it.")
         if distinct >= 0:
             return codes, entries[:distinct]
-        capacity = min(64 * capacity, strings.rows)
+        if capacity == most:
+            return None
+        capacity = min(64 * capacity, most)
+
+
+def encode_strings(strings: Strings, missing: NDArray[np.bool_] | None) -> Encoded:
+    encoded = _encode_up_to(strings.rows, strings, missing)
+    assert encoded is not None
+    return encoded
 
 
 def decoded(entries: NDArray[np.int64]) -> NDArray[np.object_]:
@@ -45,21 +56,35 @@ def with_none(values: NDArray[Any], missing: NDArray[np.bool_]) -> NDArray[Any]:
     return objects
 
 
+def _as_strings(values: NDArray[Any]) -> Strings:
+    """The items' bytes. The kernel takes the last row for the end of readable memory, so they must ascend."""
+    first, width, step = values.ctypes.data, values.itemsize, values.strides[0]
+    end = first + (len(values) - 1) * step + width
+    return Strings(WORDS if width == 8 else FIXED_WIDTH, len(values), first, step, end=end, width=width)
+
+
+def _encode_objects(values: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[Any]]:
+    """Rows often share their objects. Then only those at distinct addresses need Python's dictionary."""
+    by_address = None
+    if values.dtype.kind == "O" and len(values) >= _FEW:
+        by_address = _encode_up_to(len(values) // _LEAST_SHARING, _as_strings(values), None)
+    items = (values if by_address is None else values[by_address[1][:, ROW]]).tolist()
+    numbering: dict[Any, int] = defaultdict(itertools.count().__next__)
+    codes = np.fromiter(map(numbering.__getitem__, items), np.int32, len(items))  # `map` and the dictionary run in C
+    if by_address is not None:
+        codes = by_address[0] if len(numbering) == len(items) else codes[by_address[0]]
+    return codes, np.fromiter(numbering, object, len(numbering))
+
+
 def encode(piece: Piece) -> Piece:
     """A one-dimensional piece of any dtype, as codes and names."""
     values, missing, names = piece
     if names is not None or not values.size:
         return piece if names is not None else Piece(np.empty(0, np.int32), missing, values)
-    if values.dtype.kind in "OT":
-        # Both `map` and the dictionary run in C.
-        numbering: dict[Any, int] = defaultdict(itertools.count().__next__)
-        items = (values if missing is None else with_none(values, missing)).tolist()
-        codes = np.fromiter(map(numbering.__getitem__, items), np.int32, len(items))
-        return Piece(codes, missing, np.fromiter(numbering, object, len(numbering)))
-    if values.strides[0] < 0:  # the kernel takes the last row for the end of readable memory
+    if values.strides[0] < 0:
         values = values.copy()
-    first, width, step = values.ctypes.data, values.itemsize, values.strides[0]
-    end = first + (len(values) - 1) * step + width
-    strings = Strings(WORDS if width == 8 else FIXED_WIDTH, len(values), first, step, end=end, width=width)
-    codes, entries = encode_strings(strings, missing)
+    if values.dtype.kind in "OT":
+        codes, names = _encode_objects(values if missing is None else with_none(values, missing))
+        return Piece(codes, missing, names)
+    codes, entries = encode_strings(_as_strings(values), missing)
     return Piece(codes, missing, values[entries[:, ROW]])

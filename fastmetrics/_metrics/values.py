@@ -47,6 +47,8 @@ CONSTANT = Cause(
     "y_true is constant, so there is no variance to explain; a perfect fit is given 1 and any other 0", in_actuals=True
 )
 
+_FEW_VALUES = 512  # a sort of fewer is quicker than a selection and a maximum
+
 SS_TOT = total(about_mean(ACTUAL))
 _IS_ONE_ROW, _IS_CONSTANT = (ROWS < 2, ONE_ROW), (SS_TOT.equals(0), CONSTANT)
 
@@ -228,8 +230,12 @@ def median(values: FloatArray, weights: Numbers | None) -> float:
     """Where half the weight lies on each side of a gap, its middle. This reorders `values`."""
     if weights is None:
         middle = len(values) // 2
-        values.partition(middle)
-        low, high = values[middle] if len(values) % 2 else values[:middle].max(), values[middle]
+        if len(values) < _FEW_VALUES:
+            values.sort()
+            low, high = values.item((len(values) - 1) // 2), values.item(middle)
+        else:
+            values.partition(middle)
+            low, high = values[middle] if len(values) % 2 else values[:middle].max(), values[middle]
     else:
         values, weights = (values.copy(), weights) if weights.all() else (values[weights > 0], weights[weights > 0])
         weights = weights.astype(np.float64)

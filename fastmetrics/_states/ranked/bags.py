@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._kernels.exact.limbs import LIMB_BITS
-from ..._types import BoolArray, IntArray, Numbers, Stored
+from ..._types import BoolArray, FloatArray, IntArray, Numbers, Stored
 from ..confusion.dense import sum_by_key
+from .segments import in_segments
 
 _DTYPES = (np.float64, np.bool_, np.float64, np.int64)
 
@@ -30,12 +31,12 @@ class Bag(NamedTuple):
     def where(self, rows: IntArray | slice) -> Bag:
         return Bag._make(None if column is None else column[rows] for column in self)
 
-    def by_key(self, keys: IntArray) -> list[Bag]:
-        """A bag for each of the keys that occur."""
+    def by_key(self, n_keys: int) -> Iterator[tuple[FloatArray, FloatArray | None]]:
+        """A copy of the values, and of any weights, for each key that occurs."""
         assert self.keys is not None
-        order = np.argsort(self.keys, kind="stable")
-        starts, in_order = np.searchsorted(self.keys[order], keys).tolist(), self._replace(keys=None).where(order)
-        return [in_order.where(slice(*span)) for span in itertools.pairwise([*starts, self.size])]
+        columns, starts = in_segments(np.zeros(self.size, bool), self.values, self.weights, self.keys, n_keys)
+        for start, end in itertools.pairwise(np.unique(starts).tolist()):
+            yield columns[0, start:end], None if self.weights is None else columns[1, start:end]
 
     def pooled(self) -> Bag:
         """A bag that gives the same results, with equal rows as one, if that makes it much smaller."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -68,25 +69,21 @@ class Errors(Ranked):
         return tuple(map(Bag, errors))
 
     def _results(self, columns: Columns) -> tuple[list[Values], list[Values]]:
-        if self.keyed:
-            occurring = np.flatnonzero(self.counts)
-            by_key = np.array(
-                [self._of_one_key(own) for own in zip(*(bag.by_key(occurring) for bag in columns), strict=True)]
-            )
-            places = np.maximum(np.cumsum(self.counts > 0) - 1, 0)  # a key without rows repeats another's values
-            values = list(by_key.swapaxes(0, 1)[:, places])
-        else:
-            values = self._of_one_key(columns)
+        values = [
+            self._by_key(formula, columns) if self.keyed else self._of_all(formula, columns)
+            for formula in self.formulas
+        ]
         return values, [1 * (value == np.inf) for value in values]
 
-    def _of_one_key(self, columns: Columns) -> list[Values]:
-        values: list[Values] = []
-        for formula in self.formulas:
-            by_output = [
-                formula.statistic(bag.values.copy() if self.parts else bag.values, bag.weights) for bag in columns
-            ]
-            values.append(by_output[0] if self.outputs == 1 else np.array(by_output))
-        return values
+    def _by_key(self, formula: ErrorFormula, columns: Columns) -> FloatArray:
+        by_output = np.zeros((len(columns), len(self.counts)))
+        for own, bag in zip(by_output, columns, strict=True):
+            own[self.counts > 0] = list(itertools.starmap(formula.statistic, bag.by_key(len(own))))
+        return by_output[0] if self.outputs == 1 else by_output.T
+
+    def _of_all(self, formula: ErrorFormula, columns: Columns) -> Values:
+        by_output = [formula.statistic(bag.values.copy() if self.parts else bag.values, bag.weights) for bag in columns]
+        return by_output[0] if self.outputs == 1 else np.array(by_output)
 
     def short_cut(self) -> ShortCut:
         def statistic(y_true: Any, y_pred: Any, sample_weight: Data) -> float:
@@ -104,7 +101,7 @@ class Errors(Ranked):
 
         def reweighed(drawn: IntArray) -> Values:
             chosen = np.repeat(np.arange(len(drawn)), drawn)
-            return state._of_one_key(tuple(bag.where(chosen) for bag in columns))[0]
+            return state._of_all(self.formulas[0], tuple(bag.where(chosen) for bag in columns))
 
         return reweighed
 

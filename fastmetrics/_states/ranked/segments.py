@@ -55,10 +55,10 @@ def _halves(values: FloatArray, n: int) -> list[FloatArray]:
     return [values]
 
 
-def sorted_segments(
-    is_positive: BoolArray, scores: Numbers, payload: Numbers | None, keys: IntArray | None = None, n_keys: int = 1
-) -> tuple[FloatArray, FloatArray | None, IntArray]:
-    """The scores and their payload, and where each segment starts: first a key's negatives, then its positives."""
+def in_segments(
+    is_positive: BoolArray, scores: Numbers, payload: Numbers | None, keys: IntArray | None, n_keys: int
+) -> tuple[FloatArray, IntArray]:
+    """The scores above any payload, and where each segment starts: first a key's negatives, then its positives."""
     n, is_positive = len(scores), np.ascontiguousarray(is_positive)
     if keys is None:
         starts = np.array([0, n - np.count_nonzero(is_positive), n])
@@ -67,7 +67,15 @@ def sorted_segments(
         starts = np.append(0, np.bincount(2 * keys + is_positive, minlength=2 * n_keys).cumsum())
     columns = np.empty((1 if payload is None else 2, n))
     sorting.distribute.call(scores, payload, is_positive, keys, starts[1:].copy(), columns)
-    values, moved = columns[0], None if payload is None else columns[1]
+    return columns, starts
+
+
+def sorted_segments(
+    is_positive: BoolArray, scores: Numbers, payload: Numbers | None, keys: IntArray | None = None, n_keys: int = 1
+) -> tuple[FloatArray, FloatArray | None, IntArray]:
+    """The scores, their payload and the starts from `in_segments`, with each segment in ascending order."""
+    columns, starts = in_segments(is_positive, scores, payload, keys, n_keys)
+    n, values, moved = len(scores), columns[0], None if payload is None else columns[1]
 
     run: Callable[..., object] = each if n > _WORTH_THREADS else lambda function, tasks: list(map(function, tasks))
     if keys is None:
