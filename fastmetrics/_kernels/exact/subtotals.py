@@ -6,6 +6,7 @@ is too large or too fine for them goes straight to the limbs.
 
 from ..lowlevel.blocks import BLOCK
 from ..lowlevel.compile import kernel
+from ..lowlevel.lookahead import open_cursor, prefetch_next, save_cursor
 from ..lowlevel.memory import IntPointer, add_pair, advance, do_not_inline, stack_ints
 from ..lowlevel.vectors import LANES, Floats, any_lane, from_bits, load, smaller, store, to_bits, where
 from .limbs import split_float
@@ -51,8 +52,9 @@ def add_subtotals(
     subtotals[_TOP] = top = subtotals[_TOP] or greatest + _SLACK
     upper, lower, limit = anchor(top + _HEADROOM), anchor(top + _HEADROOM - _GAP), from_bits(top + 1 << 52)
     uppers, lowers = stack_ints(BLOCK), stack_ints(BLOCK)
-    i = strayed = 0
+    i, strayed, cursor = 0, 0, open_cursor(sink.ahead)
     while i < size:
+        cursor = prefetch_next(cursor)
         term = term_of(form, load(first, i), load(second, i))
         coarse = term + upper
         rest = term - (coarse - upper)
@@ -64,6 +66,7 @@ def add_subtotals(
         store(uppers, i, to_bits(coarse) - to_bits(upper))
         store(lowers, i, to_bits(fine) - to_bits(lower))
         i += LANES
+    save_cursor(sink.ahead, cursor)
     for row in range(size):
         add_pair(advance(subtotals, places[row]), uppers[row], lowers[row])
     subtotals[_HAS_GIVEN_UP] = strayed > _MOST_STRAYED

@@ -4,16 +4,24 @@ from .arrays import Array
 from .blocks import BLOCK
 from .compile import kernel
 from .memory import IntPointer, prefetch
+from .vectors import smaller
 
 Cursor = tuple[int, int, int, int, int, int]  # for each of three arrays, an address and its step
-LOOPS, CURSOR_FIELDS = 6, 7  # a saved cursor also counts the loops that used it
+_LOOPS, _FEWEST_LOOPS, CURSOR_FIELDS = range(6, 9)  # a saved cursor also counts the loops that used it for a block
+_USUAL_LOOPS, _MANY_LOOPS = 2, 64
+
+
+@kernel
+def reset_cursor(saved: IntPointer) -> None:
+    saved[_LOOPS] = saved[_FEWEST_LOOPS] = _MANY_LOOPS
 
 
 @kernel
 def aim(saved: IntPointer, a: Array, b: Array, c: Array, start: int) -> None:
-    """Point at a block after `start`, in steps that share it among as many loops as the last block took."""
-    share = (63 + saved[LOOPS]) // saved[LOOPS]  # in sixty-fourths
-    saved[LOOPS] = 0
+    """Point at a block after `start`, in steps that share it among the fewest loops that a block has taken."""
+    saved[_FEWEST_LOOPS], saved[_LOOPS] = smaller(saved[_FEWEST_LOOPS], saved[_LOOPS]), 0
+    loops = _USUAL_LOOPS if saved[_FEWEST_LOOPS] == _MANY_LOOPS else saved[_FEWEST_LOOPS]
+    share = (63 + loops) // loops  # in sixty-fourths
     field, distance = 0, BLOCK if c.address else 2 * BLOCK  # three arrays fill L1 sooner
     for array in (a, b, c):
         saved[field] = array.address + (start + distance) * array.row_step
@@ -40,4 +48,4 @@ def prefetch_next(cursor: Cursor) -> Cursor:
 @kernel
 def save_cursor(saved: IntPointer, cursor: Cursor) -> None:
     saved[0], _, saved[2], _, saved[4], _ = cursor
-    saved[LOOPS] += 1
+    saved[_LOOPS] += 1

@@ -136,3 +136,9 @@ def holds_gil(_: Any) -> Any:
 def do_not_inline(_: Any) -> Any:
     """Keep the calling kernel out of its callers, where copies of it would only lengthen compilation."""
     return types.none(), lambda c, builder, s, a: builder.function.attributes.add("noinline")
+
+
+@intrinsic
+def always_inline(_: Any) -> Any:
+    """For a kernel that runs for each block, and whose arguments would take long to pass."""
+    return types.none(), lambda c, builder, s, a: builder.function.attributes.add("alwaysinline")

@@ -22,13 +22,13 @@ from ..exact.terms import (
 from ..lowlevel.arrays import ABSENT, Array
 from ..lowlevel.blocks import BLOCK, read_floats
 from ..lowlevel.compile import kernel
-from ..lowlevel.lookahead import CURSOR_FIELDS, LOOPS, aim
+from ..lowlevel.lookahead import CURSOR_FIELDS, aim, reset_cursor
 from ..lowlevel.memory import (
     FloatPointer,
     IntPointer,
     address_of,
     advance,
-    call_at,
+    call_at, always_inline,
     clear,
     do_not_inline,
     floats_at,
@@ -168,6 +168,7 @@ def at_hand(block: IntPointer) -> Factor:
 @kernel
 def add_step(sink: Sink, steps: Array, index: int, block: IntPointer, w: Factor) -> None:
     """Add one sum's terms, of the values at hand."""
+    always_inline()
     step, x, size, weighted = step_at(steps, index), at_hand(block), block[SIZE], block[WEIGHTS] != 0
     form, has_nan = step[FORM], block[LARGEST_BITS] > INFINITE
     if index == WEIGHT_SUM:
@@ -189,7 +190,8 @@ def add_step(sink: Sink, steps: Array, index: int, block: IntPointer, w: Factor)
 def open_pass(block: IntPointer, steps: Array, target: Target, keyed: bool) -> Sink:
     """`block` has PASS_ROOM places: its fields, and then all the buffers."""
     ahead, buffers = advance(block, _AHEAD), floats_at(address_of(advance(block, _BUFFERS)))
-    block[VALUES], block[AHEAD], ahead[LOOPS] = address_of(advance(buffers, _VALUES)), address_of(ahead), 2
+    block[VALUES], block[AHEAD] = address_of(advance(buffers, _VALUES)), address_of(ahead)
+    reset_cursor(ahead)
     clear(advance(block, _GUESSES), _GUESS_ROOM * smaller(steps.rows, _MOST_GUESSING))
     return Sink(
         target.table, target.windows, keyed, advance(block, _BUFFERS + _ROWS), advance(buffers, _SCRATCH), ahead
@@ -207,6 +209,7 @@ def read_block(
     y_true: Array, y_pred: Array, weights: Array, steps: Array, options: int, start: int, block: IntPointer
 ) -> tuple[int, Factor]:
     """Check the rows and put their errors at hand. Give how many count, or -1 for bad input, and their weights."""
+    always_inline()
     buffers, size, weighted = floats_at(address_of(advance(block, _BUFFERS))), block[SIZE], weights.format != ABSENT
     y = read_floats(y_true, start, size, advance(buffers, _Y))
     p = read_floats(y_pred, start, size, advance(buffers, _P))
