@@ -8,6 +8,7 @@ from .vectors import smaller
 
 Cursor = tuple[int, int, int, int, int, int]  # for each of three arrays, an address and its step
 _LOOPS, _FEWEST_LOOPS, CURSOR_FIELDS = range(6, 9)  # a saved cursor also counts the loops that used it for a block
+_STAGGER = 40  # rows; prefetches that lie whole pages from the loads, or from each other, contend with them
 _USUAL_LOOPS, _MANY_LOOPS = 2, 64
 
 
@@ -24,7 +25,7 @@ def aim(saved: IntPointer, a: Array, b: Array, c: Array, start: int) -> None:
     share = (63 + loops) // loops  # in sixty-fourths
     field, distance = 0, BLOCK if c.address else 2 * BLOCK  # three arrays fill L1 sooner
     for array in (a, b, c):
-        saved[field] = array.address + (start + distance) * array.row_step
+        saved[field] = array.address + (start + distance + _STAGGER * (field + 2)) * array.row_step
         saved[field + 1] = (array.row_step * share) >> 3
         field += 2
     if c.address == 0:  # prefetching an unmapped address is slow

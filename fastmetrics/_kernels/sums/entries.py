@@ -5,7 +5,7 @@ from ..exact.table import END, FIRST, FLAGS, OFFSET, SUMS_PER_WORD, UNWEIGHTED_R
 from ..lowlevel.arrays import ABSENT, Array, Unchecked, column_of
 from ..lowlevel.blocks import are_paired
 from ..lowlevel.compile import entry, kernel
-from ..lowlevel.memory import advance, clear, floats_at, ints_at, stack_floats, stack_ints
+from ..lowlevel.memory import advance, clear, do_not_inline, floats_at, ints_at, stack_floats, stack_ints
 from ..lowlevel.vectors import from_bits, larger, smaller
 from ..programs import REFUSED, run_program
 from .keyed import add_rows_by_key
@@ -74,6 +74,7 @@ def score(
     steps: Array, program: Array, options: int, most_rows: int, values: Array,
 ) -> float:  # fmt: skip
     """The program's last result for unchecked arguments, or REFUSED. Any `values` are filled as `finish` does."""
+    do_not_inline()
     fits = (y_true.rows <= most_rows) & (steps.rows <= _MOST_SUMS) & (program.rows <= _MOST_LINES)
     if not (fits and are_paired(y_true, y_pred, weights)):
         return from_bits(REFUSED)
