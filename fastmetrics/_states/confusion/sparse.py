@@ -99,10 +99,18 @@ def distinct_cells(flat: NDArray[Any], size: int) -> tuple[NDArray[Any], NDArray
     return np.flatnonzero(occurs), (occurs.cumsum() - 1)[flat]
 
 
+def _joined_axis(axes: list[NDArray[Any]]) -> tuple[NDArray[Any], list[NDArray[np.intp]]]:
+    """`unify`, which need not sort the axes of several tables if these are the same."""
+    first, *others = axes
+    if others and all(axis.dtype == first.dtype and np.array_equal(axis, first) for axis in others):
+        return first, [np.arange(len(first))] * len(axes)
+    return unify(axes)
+
+
 def _summed(parts: Sequence[Sparse]) -> Sparse:
     keys, flat = [], np.zeros(sum(part.size for part in parts), np.int64)
     for axis in range(len(parts[0].keys)):
-        union, moved = unify([part.keys[axis] for part in parts])
+        union, moved = _joined_axis([part.keys[axis] for part in parts])
         keys.append(union)
         flat = flat * len(union) + np.concatenate(
             [new[part.places[axis]] for new, part in zip(moved, parts, strict=True)]
