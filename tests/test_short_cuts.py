@@ -1,5 +1,6 @@
 """The paths for small plain arrays, and for long runs of few labels, give what the general path gives."""
 
+import pickle
 import warnings
 
 import numpy as np
@@ -48,6 +49,32 @@ def test_a_report_is_untouched_by_later_updates_and_by_changes_to_its_arrays():
     y[:] = 0
     total.update(y, p)
     assert [(report.accuracy, report.matrix.trace()) for report in reports] == [(0.75, 3)] * 2
+
+
+@pytest.mark.parametrize("options", [{}, {"labels": [0, 1, 2]}])
+def test_reports_pickle(options):
+    report = fm.classification(np.array([0, 1, 2, 2]), np.array([0, 1, 2, 1]), **options)
+    for one in (report, report.macro, report.per_class, fm.regression([1, 2], [1, 4])):
+        assert_same(pickle.loads(pickle.dumps(one)).to_dict(), one.to_dict())
+    assert pickle.loads(pickle.dumps(report)).accuracy == 0.75
+
+
+def test_labels_that_are_only_partly_ordered_match():
+    labels = np.fromiter((frozenset([number]) for number in range(3)), object)
+    assert fm.accuracy_score(labels, labels) == 1
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_equal_objects_are_one_key_whatever_their_addresses(shared):
+    twins = [f"key {number % 3}" for number in range(6 if shared else 6000)]
+    keys = np.resize(np.array(twins, object), 6000)[::-1]
+    table = fm.score_groups(np.arange(6000) % 3, np.zeros(6000), keys, "mae")
+    assert (table["group"].tolist(), table["mae"].tolist()) == (["key 0", "key 1", "key 2"], [2, 1, 0])
+
+
+def test_weights_too_heavy_name_the_candidate():
+    with pytest.raises(ValueError, match="Candidate 'a': sample_weight adds up"):
+        fm.score_many(np.arange(2), {"a": np.arange(2.0)}, "roc_auc", sample_weight=np.full(2, 1e300))
 
 
 FUNCTIONS = [

@@ -131,19 +131,6 @@ def readable_labels(column: Column) -> Column:
     return column if is_readable(column.dtype) else column.mapped(lambda piece: _as_labels(column.name, piece))
 
 
-def _unique_objects(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
-    """`np.unique` and its inverse, with Python's sort, which is quicker on strings and on sorted runs."""
-    items = labels.tolist()
-    try:
-        order = np.fromiter(sorted(range(len(items)), key=items.__getitem__), np.intp, len(items))
-    except TypeError:
-        raise InputError(f"Labels must be sortable, and {kind_of(labels)} are not. Use integers or strings.") from None
-    ordered, is_first, inverse = labels[order], np.ones(len(items), bool), np.empty(len(items), np.intp)
-    is_first[1:] = ordered[1:] != ordered[:-1]
-    inverse[order] = is_first.cumsum() - 1
-    return ordered[is_first], inverse
-
-
 def unify(arrays: Sequence[NDArray[Any]], where: str = "the labels are") -> tuple[NDArray[Any], list[NDArray[np.intp]]]:
     """The sorted union of arrays of plain labels, and where in it each array's items are."""
     filled = [array for array in arrays if array.size] or [arrays[0]]
@@ -153,10 +140,16 @@ def unify(arrays: Sequence[NDArray[Any]], where: str = "the labels are") -> tupl
     if all(array.dtype.kind != "O" for array in filled):
         joined = joined_times(filled) if filled[0].dtype.kind in "mM" else np.concatenate(filled)
         union, inverse = np.unique(joined, return_inverse=True)
-    else:
-        union, inverse = _unique_objects(np.concatenate(filled, dtype=object))
-    ends = [0, *itertools.accumulate(map(len, arrays))]
-    return union, [inverse[start:stop] for start, stop in itertools.pairwise(ends)]
+        ends = [0, *itertools.accumulate(map(len, arrays))]
+        return union, [inverse[start:stop] for start, stop in itertools.pairwise(ends)]
+    lists = [array.tolist() for array in arrays]
+    try:
+        ordered = sorted(dict.fromkeys(itertools.chain(*lists)))
+    except TypeError:
+        raise InputError(f"Labels must be sortable, and {kinds.pop()} are not. Use integers or strings.") from None
+    places = dict(zip(ordered, itertools.count()))
+    indexes = [np.fromiter(map(places.__getitem__, items), np.intp, len(items)) for items in lists]
+    return np.fromiter(ordered, object, len(ordered)), indexes
 
 
 def recoded(codes: NDArray[Any], places: NDArray[Any]) -> NDArray[Any]:

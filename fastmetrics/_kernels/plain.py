@@ -2,6 +2,7 @@
 
 import sys
 
+from .labels.scores import HEAVIEST
 from .lowlevel.arrays import ABSENT, Unchecked
 from .lowlevel.blocks import BLOCK, are_paired, read_floats
 from .lowlevel.compile import entry
@@ -9,6 +10,7 @@ from .lowlevel.memory import stack_floats
 from .lowlevel.vectors import LANES, any_lane, lane_numbers, lane_sum, load, smaller, splat, where
 
 _MOST_BINARY_ROWS = 2**15  # for more, the general path's threads beat a further pass
+_HEAVIEST_ROW = HEAVIEST / (2 * _MOST_BINARY_ROWS)
 _LARGEST_FLOAT = sys.float_info.max
 
 
@@ -34,7 +36,7 @@ def is_plain_binary(y_true: Unchecked, y_score: Unchecked, weights: Unchecked, a
             label, score = load(labels, i), load(scores, i)
             weight = splat(1.0) if weights.format == ABSENT else load(w, i)
             is_valid = ((label == 0.0) | (label == 1.0)) & (score >= least) & (score <= most)
-            is_weighty = ((weight > 0.0) & (weight <= _LARGEST_FLOAT)) | (lane_numbers() >= size - i)
+            is_weighty = ((weight > 0.0) & (weight <= _HEAVIEST_ROW)) | (lane_numbers() >= size - i)
             faults |= where(is_valid & is_weighty, 0, 1)
             positives += where(label == 1.0, 1, 0)
     return 0 < lane_sum(positives) < y_true.rows and not any_lane(faults != 0)

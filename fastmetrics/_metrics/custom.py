@@ -86,6 +86,11 @@ def _frozen(source: FunctionType) -> FunctionType:
     return twin
 
 
+def _jitted(source: FunctionType) -> Dispatcher:
+    with compiling():
+        return numba.njit(source, error_model="numpy", fastmath=False, boundscheck=True)
+
+
 def compiled_function(function: Any) -> Dispatcher:
     """With our options, whatever the function was compiled with before."""
     source = getattr(function, "py_func", function)
@@ -99,8 +104,7 @@ def compiled_function(function: Any) -> Dispatcher:
             raise TypeError(
                 f"{source.__name__} has a parameter {parameter.name}, which is an option of ours. Rename it."
             )
-    with compiling():
-        return numba.njit(_frozen(source), error_model="numpy", fastmath=False, boundscheck=True)
+    return _jitted(_frozen(source))
 
 
 def _short_error(source: Any, error: Exception) -> TypeError:
@@ -120,14 +124,17 @@ def _short_error(source: Any, error: Exception) -> TypeError:
 
 @cache
 def _loops_of(function: Dispatcher) -> Loops:
-    arguments = len(inspect.signature(function.py_func).parameters)
+    source = function.py_func
+    arguments = len(inspect.signature(source).parameters)
+    # Given by position, a keyword-only parameter would keep its default under Numba 0.61.
+    code = source.__code__.replace(co_argcount=arguments, co_kwonlyargcount=0)
+    positional = _jitted(FunctionType(code, source.__globals__, source.__name__, None, source.__closure__))
     with compiling():
         try:
-            if not function.signatures:
-                function.compile(numba.float64(*[numba.float64] * arguments))
+            positional.compile(numba.float64(*[numba.float64] * arguments))
         except Exception as error:  # Numba has several kinds, with no common base
-            raise _short_error(function.py_func, error) from None
-    return custom_loops(function, arguments - 2)
+            raise _short_error(source, error) from None
+    return custom_loops(positional, arguments - 2)
 
 
 @cache

@@ -149,6 +149,11 @@ class ClassificationReport(EveryScore[float], ByName, Tabular):
         if not self._is_plain:  # whatever is wrong is said now
             self._classes = state.classes()
 
+    def __getstate__(self) -> dict[str, object]:
+        """The state's formulas cannot be pickled, and the report has no use for them."""
+        state = self._state
+        return vars(self) | {"_state": Confusion(state.setup._replace(readings=()), state.counter, state.form)}
+
     @lazy
     def _classes(self) -> Classes:
         return self._state.classes()

@@ -12,7 +12,7 @@ from ..lowlevel.vectors import LANES, Floats, any_lane, from_bits, load, smaller
 from .limbs import split_float
 from .running import HIGHEST_TOP, LOWEST_ANCHOR, anchor
 from .table import WINDOW_FIELDS, Sink, add_integer
-from .terms import UNIT, Extent, Terms, exponents, term_of
+from .terms import UNIT, Extent, Terms, exponents, on_grids, term_of
 
 MOST_ROWS = 2**20  # of one key between flushes: a term's integers are at most 2**42
 _HEADROOM, _GAP = 11, 43  # the upper anchor lies this far above the top, and the lower this far below the upper
@@ -56,10 +56,8 @@ def add_subtotals(
     while i < size:
         cursor = prefetch_next(cursor)
         term = term_of(form, load(first, i), load(second, i))
-        coarse = term + upper
-        rest = term - (coarse - upper)
-        fine = rest + lower
-        strays = (fine - lower != rest) | (abs(term) >= limit)
+        coarse, fine, rest = on_grids(term, upper, lower)
+        strays = (rest != 0.0) | (abs(term) >= limit)
         if any_lane(strays):
             _add_strays(sink, index, i, where(strays, term, 0.0))
             coarse, fine, strayed = where(strays, upper, coarse), where(strays, lower, fine), strayed + 1

@@ -118,6 +118,15 @@ def term_of(form: int, a: Floats, b: Floats) -> Floats:
 
 
 @kernel
+def on_grids(term: Floats, upper: float, lower: float) -> tuple[Floats, Floats, Floats]:
+    """Each anchor plus its part of the term, and what is left."""
+    coarse = term + upper
+    rest = term - (coarse - upper)
+    fine = rest + lower
+    return coarse, fine, rest - (fine - lower)
+
+
+@kernel
 def _split(
     terms: Terms, upper: float, lower: float, left_over: FloatPointer, ahead: IntPointer
 ) -> tuple[int, int, bool]:
@@ -129,12 +138,9 @@ def _split(
     while i < size:
         cursor = prefetch_next(cursor)
         term = term_of(form, load(a, i), load(b, i))
-        coarse = term + upper
-        rest = term - (coarse - upper)
-        fine = rest + lower
+        coarse, fine, rest = on_grids(term, upper, lower)
         upper_sum += to_bits(coarse)
         lower_sum += to_bits(fine)
-        rest -= fine - lower
         store(left_over, i, rest)
         left |= to_bits(rest)
         i += LANES

@@ -37,7 +37,7 @@ from .cells import AGREEMENT, COPIES, FN, FP, MARGIN_CELLS, MARGINS, NOTHING, PA
 from .entries import add_margins, range_of
 
 HEAVIEST = 1e200  # the most that weights may add up to, so that no formula overflows
-# In place of a positive class of 0 or 1: only hits and misses are wanted, or an average over the classes.
+# A scope is a positive class of 0 or 1, or one of these: only hits and misses are wanted, or an average over the classes.
 ANY_LABELS, MACRO, MICRO, WEIGHTED = -1, -2, -3, -4
 FEW_CLASSES = 32  # up to here pairs are quicker to count than margins
 _MOST_CLASSES = 1024
@@ -89,7 +89,7 @@ def _count_in_cells(y_true: Array, y_pred: Array, weights: Array, kind: int, inp
 @entry
 def score(
     y_true: Unchecked, y_pred: Unchecked, weights: Unchecked,
-    program: Array, positive: int, parameter: float, fill: float, most_rows: int,
+    program: Array, scope: int, parameter: float, fill: float, most_rows: int,
 ) -> float:  # fmt: skip
     """A formula of one class of 0/1 labels, or of the hits of any integers, from unchecked arguments; or REFUSED."""
     if not are_paired(y_true, y_pred, weights) or (y_true.rows > most_rows) | (program.rows > _MOST_LINES):
@@ -100,13 +100,13 @@ def score(
     inputs[HITS], inputs[MISSES], inputs[TOTAL] = tn + tp, fp + fn, y_true.rows
     inputs[PARAMETER], inputs[FILL] = parameter, fill
     if tn < 0:
-        if not (weighted | (positive == ANY_LABELS)):
+        if not (weighted | (scope == ANY_LABELS)):
             return from_bits(REFUSED)
-        if not _count_in_cells(y_true, y_pred, weights, AGREEMENT if positive == ANY_LABELS else PAIRS, inputs):
+        if not _count_in_cells(y_true, y_pred, weights, AGREEMENT if scope == ANY_LABELS else PAIRS, inputs):
             return from_bits(REFUSED)
     if not 0 < inputs[TOTAL] <= HEAVIEST:
         return from_bits(REFUSED)
-    if positive == 0:
+    if scope == 0:
         inputs[TN_INPUT], inputs[TP_INPUT] = inputs[TP_INPUT], inputs[TN_INPUT]
         inputs[FP_INPUT], inputs[FN_INPUT] = inputs[FN_INPUT], inputs[FP_INPUT]
     return run_program(program, inputs, stack_floats(_MOST_LINES), 0, 0)
@@ -162,7 +162,7 @@ def average(
     y_true: Unchecked, y_pred: Unchecked, weights: Unchecked,
     program: Array, scope: int, parameter: float, fill: float, most_rows: int,
 ) -> float:  # fmt: skip
-    """Like `score`, for an average over unweighted labels that lie close together. It leaves 0/0 NaN."""
+    """Like `score`, for an average over unweighted labels that lie close together. Whatever `fill` is, 0/0 gives NaN."""
     is_plain = are_paired(y_true, y_pred, weights) & (weights.format == ABSENT)
     if not is_plain or y_true.rows > smaller(most_rows, CARRY_AFTER_ROWS):
         return np.nan

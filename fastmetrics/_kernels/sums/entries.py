@@ -9,9 +9,10 @@ from ..lowlevel.memory import advance, clear, do_not_inline, floats_at, ints_at,
 from ..lowlevel.vectors import from_bits, larger, smaller
 from ..programs import REFUSED, run_program
 from .keyed import add_rows_by_key
+from .reading import Target
 from .statistics import FIRST_SUM, INPUTS_PER_SUM, write_statistics
 from .steps import CHECK_WEIGHTLESS
-from .stream import Target, add_rows
+from .stream import add_rows
 
 _TILE = 1024
 # `score` has this much room on the stack.

@@ -10,8 +10,9 @@ from ..lowlevel.compile import kernel
 from ..lowlevel.memory import IntPointer, address_of, advance, do_not_inline, floats_at, ints_at, prefetch, stack_ints
 from ..lowlevel.vectors import LANES, MAGNITUDE, any_lane, larger, load, smaller, splat, store, to_bits
 from .loops import PRESENT, SIZE, VALUES, WEIGHTS
+from .reading import PASS_ROOM, Target, at_hand, open_pass, read_block, run_loop
 from .steps import FIRST_MOMENT, FORM, TRACK_LARGEST, WEIGHT_SUM, step_at
-from .stream import PASS_ROOM, Target, add_step, at_hand, open_pass, read_block, run_loop
+from .stream import add_step
 
 _HALF_FULL = MOST_ROWS // 2
 

@@ -1,144 +1,16 @@
-"""The one pass: read a block of rows, check it, and add every wanted sum while it is in L1."""
-
-from typing import NamedTuple
-
-import numpy as np
+"""The one pass: add every wanted sum of a block of rows while it is in L1."""
 
 from ..exact.moments import Factor, add_moments
-from ..exact.running import GUESS_FIELDS
 from ..exact.table import LARGEST, UNDEFINED, UNWEIGHTED_ROWS, WEIGHTED_ROWS, Sink, set_flags
-from ..exact.terms import (
-    TIMES_B,
-    VALUE,
-    Extent,
-    Terms,
-    add_terms,
-    close_extent,
-    extent_of,
-    guess_for,
-    open_extent,
-    widen_extent,
-)
-from ..lowlevel.arrays import ABSENT, Array
-from ..lowlevel.blocks import BLOCK, read_floats
+from ..exact.terms import TIMES_B, VALUE, Terms, add_terms, extent_of, guess_for
+from ..lowlevel.arrays import Array
+from ..lowlevel.blocks import BLOCK
 from ..lowlevel.compile import kernel
-from ..lowlevel.lookahead import CURSOR_FIELDS, aim, reset_cursor
-from ..lowlevel.memory import (
-    FloatPointer,
-    IntPointer,
-    address_of,
-    advance,
-    always_inline,
-    call_at,
-    clear,
-    do_not_inline,
-    floats_at,
-    ints_at,
-    stack_ints,
-)
-from ..lowlevel.vectors import (
-    INFINITE,
-    LANES,
-    any_lane,
-    from_bits,
-    lane_numbers,
-    lane_sum,
-    larger,
-    load,
-    smaller,
-    splat,
-    store,
-    to_bits,
-    where,
-)
-from .loops import (
-    ACTUALS,
-    AHEAD,
-    BLOCK_FIELDS,
-    GUESSES,
-    GUESSES_A_LOOP,
-    LARGEST_BITS,
-    LEAST_BITS,
-    PARAMETERS,
-    PREDICTIONS,
-    PRESENT,
-    SIZE,
-    VALUES,
-    WEIGHTS,
-)
-from .steps import (
-    CHECK_WEIGHTLESS,
-    FIRST_MOMENT,
-    FIRST_PARAMETER,
-    FORM,
-    LINEAR,
-    LOOP,
-    OMIT_MISSING,
-    SECOND_MOMENT,
-    WEIGHT_SUM,
-    step_at,
-)
-
-_GUESS_ROOM = GUESSES_A_LOOP * GUESS_FIELDS
-_MOST_GUESSING = 64  # steps; later ones share their room, and so guess less well
-
-# The room of a pass: a block's fields, the cursor of the prefetches, the guesses, and from a cache line on the buffers.
-_AHEAD = BLOCK_FIELDS
-_GUESSES = _AHEAD + CURSOR_FIELDS
-_BUFFERS = (_GUESSES + _MOST_GUESSING * _GUESS_ROOM + LANES) & -LANES
-_Y, _P, _W, _VALUES, _SCRATCH, _ROWS = range(0, 6 * BLOCK, BLOCK)
-PASS_ROOM = _BUFFERS + _ROWS + BLOCK
-
-
-class Target(NamedTuple):
-    """A table of sums, with a row every `width` limbs for each of `n_keys` keys from `first_key` on.
-
-    `subtotals` is 0, or the address of zeroed room for those of `exact/subtotals.py`.
-    """
-
-    table: IntPointer
-    windows: IntPointer
-    first_key: int
-    n_keys: int
-    width: int
-    subtotals: int
-
-
-@kernel
-def _extent_if_positive(w: FloatPointer, size: int) -> Extent:
-    """NaN unless all are positive."""
-    found, not_positive = open_extent(), splat(0)
-    i = 0
-    while i < size:
-        bits = to_bits(load(w, i))
-        found = widen_extent(found, load(w, i))
-        not_positive |= bits | (bits - 1)
-        i += LANES
-    return (np.nan, np.nan) if any_lane(not_positive < 0) else close_extent(found)
-
-
-@kernel
-def _screen(
-    y: FloatPointer, p: FloatPointer, w: FloatPointer, weighted: bool, size: int, options: int, out: FloatPointer
-) -> int:
-    """Copy the block with zeros in the rows that do not count. Return how many do, or -1 for bad input."""
-    do_not_inline()
-    counted = bad = splat(0)
-    missing_is_bad, weightless_is_checked = int(options & OMIT_MISSING == 0), int(options & CHECK_WEIGHTLESS != 0)
-    i = 0
-    while i < size:
-        actual, predicted = load(y, i), load(p, i)
-        weight = load(w, i) if weighted else where(lane_numbers() < size - i, 1.0, 0.0)
-        present = (actual == actual) & (predicted == predicted) & (weight == weight)
-        invalid = (abs(actual) == np.inf) | (abs(predicted) == np.inf) | (weight == np.inf) | (weight < 0.0)
-        bad |= where(invalid, 1, where(present, 0, missing_is_bad)) & where(weight == 0.0, weightless_is_checked, 1)
-        keep = present & (weight > 0.0)
-        counted += where(keep, 1, 0)
-        store(out, _Y + i, where(keep, actual, 0.0))
-        store(out, _P + i, where(keep, predicted, 0.0))
-        store(out, _W + i, where(keep, weight, 0.0))
-        i += LANES
-    return -1 if any_lane(bad != 0) else lane_sum(counted)
+from ..lowlevel.memory import FloatPointer, IntPointer, advance, always_inline, do_not_inline, floats_at, stack_ints
+from ..lowlevel.vectors import INFINITE, larger, smaller
+from .loops import ACTUALS, GUESSES, LARGEST_BITS, SIZE, WEIGHTS
+from .reading import PASS_ROOM, Target, at_hand, open_pass, read_block, run_loop
+from .steps import FIRST_MOMENT, FORM, LINEAR, SECOND_MOMENT, WEIGHT_SUM, step_at
 
 
 @kernel
@@ -149,21 +21,6 @@ def _flag_undefined(sink: Sink, index: int, values: FloatPointer, size: int) -> 
         i += 1
     if not sink.keyed:
         set_flags(sink.table, index, UNDEFINED)
-
-
-@kernel
-def run_loop(steps: Array, index: int, block: IntPointer) -> None:
-    """Put the values of a step's base at hand, unless they are."""
-    step = step_at(steps, index)
-    if step[LOOP]:
-        block[PARAMETERS] = address_of(advance(step, FIRST_PARAMETER))
-        block[GUESSES] = address_of(advance(block, _GUESSES + _GUESS_ROOM * (index & _MOST_GUESSING - 1)))
-        call_at(step[LOOP], address_of(block))
-
-
-@kernel
-def at_hand(block: IntPointer) -> Factor:
-    return Factor(floats_at(block[VALUES]), (from_bits(block[LARGEST_BITS]), from_bits(block[LEAST_BITS])))
 
 
 @kernel
@@ -185,48 +42,6 @@ def add_step(sink: Sink, steps: Array, index: int, block: IntPointer, w: Factor)
     elif (form < FIRST_MOMENT) & (sink.keyed | (not has_nan)):
         terms = Terms(form + TIMES_B * weighted, x.values, w.values, size, 0)
         add_terms(sink, index, terms, x.extent, w.extent, guess_for(block[GUESSES], form))
-
-
-@kernel
-def open_pass(block: IntPointer, steps: Array, target: Target, keyed: bool) -> Sink:
-    """`block` has PASS_ROOM places: its fields, and then all the buffers."""
-    ahead, buffers = advance(block, _AHEAD), floats_at(address_of(advance(block, _BUFFERS)))
-    block[VALUES], block[AHEAD] = address_of(advance(buffers, _VALUES)), address_of(ahead)
-    reset_cursor(ahead)
-    clear(advance(block, _GUESSES), _GUESS_ROOM * smaller(steps.rows, _MOST_GUESSING))
-    return Sink(
-        target.table, target.windows, keyed, advance(block, _BUFFERS + _ROWS), advance(buffers, _SCRATCH), ahead
-    )
-
-
-@kernel
-def _find_errors(steps: Array, block: IntPointer, y: FloatPointer, p: FloatPointer, weights: int, present: int) -> None:
-    block[ACTUALS], block[PREDICTIONS], block[WEIGHTS], block[PRESENT] = address_of(y), address_of(p), weights, present
-    run_loop(steps, WEIGHT_SUM, block)
-
-
-@kernel
-def read_block(
-    y_true: Array, y_pred: Array, weights: Array, steps: Array, options: int, start: int, block: IntPointer
-) -> tuple[int, Factor]:
-    """Check the rows and put their errors at hand. Give how many count, or -1 for bad input, and their weights."""
-    always_inline()
-    buffers, size, weighted = floats_at(address_of(advance(block, _BUFFERS))), block[SIZE], weights.format != ABSENT
-    y = read_floats(y_true, start, size, advance(buffers, _Y))
-    p = read_floats(y_pred, start, size, advance(buffers, _P))
-    w = read_floats(weights, start, size, advance(buffers, _W)) if weighted else y
-    aim(ints_at(block[AHEAD]), y_true, y_pred, weights, start)
-
-    # The largest error and weight reveal any NaN or infinity. Only then, or for padding, are the rows screened.
-    if size & (LANES - 1) == 0:
-        _find_errors(steps, block, y, p, address_of(w) * weighted, 0)
-        w_extent = _extent_if_positive(w, size) if weighted else (1.0, 1.0)
-        if (block[LARGEST_BITS] < INFINITE) & (w_extent[0] < np.inf):
-            return size, Factor(w, w_extent)
-    counted = _screen(y, p, w, weighted, size, options, buffers)
-    w = advance(buffers, _W)
-    _find_errors(steps, block, advance(buffers, _Y), advance(buffers, _P), address_of(w) * weighted, address_of(w))
-    return counted, Factor(w, extent_of(w, size) if weighted else (1.0, 1.0))
 
 
 @kernel

@@ -21,7 +21,7 @@ from ..protocol import Undo
 from .amounts import Amounts
 from .dense import Dense, Window, small_table, sum_by_key
 from .sizing import SAMPLE_ROWS, is_affordable, is_worth_matching, next_window, padded_range, seem_to_fill
-from .sparse import Sparse, appended, margins_of, merged, relabelled
+from .sparse import Sparse, appended, distinct_cells, margins_of, merged, relabelled
 
 MOST_MATRIX_CLASSES = 10_000
 NO_PAIRS, PAIRS_IF_FEW, ALL_PAIRS = range(3)  # PAIRS_IF_FEW gives them up once the matrix would be refused
@@ -157,13 +157,9 @@ class Counter:
             old = None
         if old is not None and old.add(y, p, w, self.undo):
             return True
-        if self.dense is w is ignore is None and len(y) < SAMPLE_ROWS and not bools:  # a small call, which skips sizing
-            low, high = entries.label_range.call(y, p, NOTHING)
-            if 0 <= low <= high < FEW_CLASSES and self.expected_rows < SAMPLE_ROWS:
-                table = small_table(max(high + 1, 2), self.counting.count_weightless)
-                if table.add(y, p, None):
-                    self.dense, self.kind = table, NUMBER_KIND
-                    return True
+        is_first_and_small = self.dense is None and max(len(y), self.expected_rows) < SAMPLE_ROWS
+        if is_first_and_small and w is None and ignore is None and not bools and self._open_small(y, p):
+            return True
         if ignore is not None and abs(ignore) > 2**62:
             return False
         ignored = NOTHING if ignore is None else int(ignore)
@@ -183,6 +179,24 @@ class Counter:
                 return True
         return False
 
+    def _open_small(self, y: NDArray[Any], p: NDArray[Any]) -> bool:
+        """A first table for a few labels from 0, which needs no sizing."""
+        low, high = entries.label_range.call(y, p, NOTHING)
+        if not 0 <= low <= high < FEW_CLASSES:
+            return False
+        table = small_table(max(high + 1, 2), self.counting.count_weightless)
+        if not table.add(y, p, None):
+            return False
+        self.dense, self.kind = table, NUMBER_KIND
+        return True
+
+    def _pairs_of_codes(self, y: Piece, p: Piece, size: int, w: Any, window: Window) -> Sparse:
+        """Each side has codes of its own, below `size`."""
+        table = Dense(PAIRS, np.arange(size), 0, window, NOTHING, self.counting.count_weightless, _MANY_ROWS)
+        added = table.add(y.values, p.values, w)
+        assert added
+        return table.pairs()
+
     def _add_coded(self, y: Piece, p: Piece, w: Any, window: Window) -> None:
         """Count checked labels of any kind by their positions among the distinct ones."""
         coded_y, coded_p = coded(y, "y_true"), coded(p, "y_pred")
@@ -190,12 +204,7 @@ class Counter:
         labels, places = unify(names, "y_true and y_pred hold")
         self._check_kind(kind_of(labels))
         if len(y.values) >= _MANY_ROWS and max(map(len, names)) <= FEW_CLASSES:  # so move the cells, and not the rows
-            table = Dense(
-                PAIRS, np.arange(max(map(len, names))), 0, window, NOTHING, self.counting.count_weightless, _MANY_ROWS
-            )
-            added = table.add(coded_y.values, coded_p.values, w)
-            assert added
-            _, (actual, predicted), amounts = table.pairs()
+            _, (actual, predicted), amounts = self._pairs_of_codes(coded_y, coded_p, max(map(len, names)), w, window)
             self._add_pairs(labels, places[0][actual] * len(labels) + places[1][predicted], amounts)
             return
         old = self.dense if self.dense is not None and self.dense.coded else None
@@ -219,7 +228,7 @@ class Counter:
         """`cells` are flat places in the matrix of the labels, in any order."""
         ignored = None if self.counting.ignore_label is None else find(labels, self.counting.ignore_label)
         kept = (amounts.rows > 0) & (cells // len(labels) != ignored)
-        cells, places = np.unique(cells[kept], return_inverse=True)
+        cells, places = distinct_cells(cells[kept], len(labels) ** 2)
         amounts = amounts.like(amounts.table[kept]).summed_by(places, len(cells))
         self.pairs = appended(self.pairs, Sparse.of_flat((labels, labels), cells, amounts))
         self.kind = kind_of(labels)

@@ -7,7 +7,7 @@ import numpy as np
 from ..._inputs.column import Piece
 from ..._kernels.exact.entries import running_counts
 from ..._kernels.ranks import sweep
-from ..._types import FloatArray, IntArray
+from ..._types import FloatArray, IntArray, Numbers
 from ..protocol import drawn_weights
 from ..sums.totals import exact_sum_of_parts
 from .bags import Bag
@@ -19,7 +19,9 @@ _STEPS_A_TASK = 2**14
 class Resample(Segments):
     """`lefts` has the positives and the negatives that lie below each step, after the numbers of all."""
 
-    lefts: IntArray
+    def __init__(self, ordered: Segments, lefts: IntArray, weights: Numbers | None, totals: FloatArray | None) -> None:
+        super().__init__(ordered.scores, weights, ordered.starts, totals)
+        self.lefts = lefts
 
     def summed(self, term: Callable[[Rises], FloatArray]) -> float:
         def terms(first: int) -> FloatArray:
@@ -39,15 +41,13 @@ def resampler(bag: Bag) -> Callable[[IntArray], Resample]:
     lefts[:, 0] = len(positives), len(negatives)
     steps = sweep.descend.call(positives, negatives, np.empty(bag.size), lefts[0, 1:], lefts[1, 1:])
     weights = None if bag.weights is None else Piece(bag.weights[order])
+    ordered, lefts = Segments(scores, None, starts), lefts[:, : steps + 1]
 
     def resample(drawn: IntArray) -> Resample:
-        if weights is None:
-            totals = np.empty(bag.size + 2)
-            running_counts.call(np.ascontiguousarray(drawn, np.int32), order, starts, totals)
-            curve = Resample(scores, None, starts, totals)
-        else:
-            curve = Resample(scores, drawn_weights(drawn.take(order), weights), starts)
-        curve.lefts = lefts[:, : steps + 1]
-        return curve
+        if weights is not None:
+            return Resample(ordered, lefts, drawn_weights(drawn.take(order), weights), None)
+        totals = np.empty(bag.size + 2)
+        running_counts.call(np.ascontiguousarray(drawn, np.int32), order, starts, totals)
+        return Resample(ordered, lefts, None, totals)
 
     return resample

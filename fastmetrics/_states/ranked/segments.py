@@ -94,7 +94,8 @@ def sorted_segments(
 class Segments:
     """What `sorted_segments` gives, with weights as the payload. `sides` has each segment's whole weight.
 
-    From `starts[s] + s` on, `totals` holds the weight of segment s's top i rows, for each i from 0.
+    From `starts[s] + s` on, `totals` holds the weight of segment s's top i rows, for each i from 0. It may
+    be given in place of the weights.
     """
 
     def __init__(
