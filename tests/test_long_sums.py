@@ -26,18 +26,18 @@ def test_a_change_of_the_data_between_blocks(kind, weights):
 @pytest.mark.parametrize("keyed", [False, True])
 @pytest.mark.parametrize("scale", [2.0**-500, 1.0, 2.0**500])
 def test_no_bit_is_lost_at_any_distance_from_the_guess(scale, keyed):
-    """Each term is taken back later, so any bit that is dropped stands alone in the sum."""
+    """All but the small terms are taken back later, so any bit that is dropped shows in the sum."""
     rng = np.random.default_rng(0)
     for shift in range(-50, 30):
         usual = rng.uniform(1.9, 2, 4 * BLOCK) * scale
         odd = np.where(np.arange(BLOCK) % 64 == 0 if shift < 0 else True, 2.0**shift, 1) * usual[:BLOCK]
         errors = np.concatenate([usual, odd, usual[:BLOCK]])
-        errors = np.concatenate([errors, -np.sort(errors)])
+        errors = np.concatenate([errors, -np.sort(errors[errors > scale])])
         if keyed:
             found = fm.score_groups(errors, 0 * errors, np.zeros(len(errors), int), "mean_residual")["mean_residual"][0]
         else:
             found = fm.score(errors, 0 * errors, "mean_residual")
-        assert found == 0, shift
+        assert found == math.fsum(errors) / len(errors), shift
 
 
 def test_more_bases_than_have_room_for_guesses_of_their_own():

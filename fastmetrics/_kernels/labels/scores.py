@@ -37,7 +37,7 @@ from .cells import AGREEMENT, COPIES, FN, FP, MARGIN_CELLS, MARGINS, NOTHING, PA
 from .entries import add_margins, range_of
 
 HEAVIEST = 1e200  # the most that weights may add up to, so that no formula overflows
-# A scope is a positive class of 0 or 1, or one of these: only hits and misses are wanted, or an average over the classes.
+# A scope is a positive class of 0 or 1, or one of these: the hits and misses, or an average over the classes.
 ANY_LABELS, MACRO, MICRO, WEIGHTED = -1, -2, -3, -4
 FEW_CLASSES = 32  # up to here pairs are quicker to count than margins
 _MOST_CLASSES = 1024
@@ -162,7 +162,7 @@ def average(
     y_true: Unchecked, y_pred: Unchecked, weights: Unchecked,
     program: Array, scope: int, parameter: float, fill: float, most_rows: int,
 ) -> float:  # fmt: skip
-    """Like `score`, for an average over unweighted labels that lie close together. Whatever `fill` is, 0/0 gives NaN."""
+    """Like `score`, for an average over unweighted labels that lie close together. 0/0 is NaN for any `fill`."""
     is_plain = are_paired(y_true, y_pred, weights) & (weights.format == ABSENT)
     if not is_plain or y_true.rows > smaller(most_rows, CARRY_AFTER_ROWS):
         return np.nan
