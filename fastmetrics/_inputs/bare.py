@@ -75,7 +75,7 @@ def bare_array(source: Any) -> Numbers | None:
 def bare(y_true: Any, y_pred: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
     """As plain arrays if all are such columns, and any pandas indexes are equal. Else as they are."""
     given = y_true, y_pred, sample_weight
-    if type(y_true) is type(y_pred) is np.ndarray and sample_weight is None:
+    if type(y_true) is type(y_pred) is np.ndarray and (sample_weight is None or type(sample_weight) is np.ndarray):
         return given
     arrays, index = [], None
     for source in given[:2] if sample_weight is None else given:

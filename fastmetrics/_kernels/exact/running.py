@@ -8,7 +8,7 @@ The loop that makes the terms has to guess `top` from the block before. The term
 
 from ..lowlevel.compile import kernel
 from ..lowlevel.memory import IntPointer, ints_at
-from ..lowlevel.vectors import Floats, from_bits, lane_sum, larger, splat, to_bits
+from ..lowlevel.vectors import Floats, from_bits, lane_sum, larger, smaller, splat, to_bits
 
 Running = tuple[Floats, Floats]
 LOWEST_ANCHOR = 53  # the biased exponent at which the lower grid is the least float64
@@ -18,8 +18,12 @@ HIGHEST_TOP = 2032  # above this biased exponent, anchors could overflow
 HEADROOM, GAP, _WIDEST_SPAN = 8, 46, 38
 _LEAST_SLACK = 2  # how far above one block's terms the top for the next lies, at least
 
-# A guess: the top to try next, the one that was tried, and the sums that this gave. A top of 0 is no guess.
-NEXT_TOP, TOP, UPPER_SUM, LOWER_SUM, GUESS_FIELDS = range(5)
+# A miss adds so much doubt, and a hit takes 1 away. Then data that misses one time in four or more is not guessed.
+_DOUBT_OF_A_MISS, _TOO_DOUBTFUL, _MOST_DOUBT = 3, 10, 20
+
+# A guess: the top to try next and the one that was tried, each 0 for none; the sums that this gave; and what the next
+# is chosen by.
+NEXT_TOP, TOP, UPPER_SUM, LOWER_SUM, _LIKELY_TOP, _DOUBT, GUESS_FIELDS = range(7)
 
 
 @kernel
@@ -53,13 +57,17 @@ def is_exact(top: int, greatest: int, least: int) -> bool:
 
 @kernel
 def has_held(address: int, greatest: int, least: int) -> bool:
-    """Whether the guess at this address gave exact sums. If not, choose another, or none if these terms defy any."""
+    """Whether the guess at this address gave exact sums. This also settles the next one."""
     guess = ints_at(address)
-    if is_exact(guess[TOP], greatest, least):
-        return True
-    top = greatest + larger(_LEAST_SLACK, (_WIDEST_SPAN - (greatest - least)) >> 1)
-    guess[NEXT_TOP] = top if is_exact(top, greatest, least) else 0
-    return False
+    if is_exact(guess[_LIKELY_TOP], greatest, least):
+        guess[_DOUBT] = larger(guess[_DOUBT] - 1, 0)
+    else:
+        guess[_DOUBT] = smaller(guess[_DOUBT] + _DOUBT_OF_A_MISS, _MOST_DOUBT)
+        top = greatest + larger(_LEAST_SLACK, (_WIDEST_SPAN - (greatest - least)) >> 1)
+        if is_exact(top, greatest, least):
+            guess[_LIKELY_TOP] = top
+    guess[NEXT_TOP] = guess[_LIKELY_TOP] if guess[_DOUBT] < _TOO_DOUBTFUL else 0
+    return is_exact(guess[TOP], greatest, least)
 
 
 @kernel

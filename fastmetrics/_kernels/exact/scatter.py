@@ -3,12 +3,13 @@
 from ..lowlevel.blocks import BLOCK
 from ..lowlevel.compile import kernel
 from ..lowlevel.memory import FloatPointer, IntPointer, address_of, advance, do_not_inline, prefetch, stack_ints
-from ..lowlevel.vectors import INFINITE, LANES, MAGNITUDE, any_lane, load, splat, store, to_bits, where
+from ..lowlevel.vectors import INFINITE, LANES, MAGNITUDE, any_lane, lane_or, load, splat, store, to_bits, where
 from .limbs import DEPOSIT_LIMBS, split_float, spread
 
 _split_floats, _spread = split_float.on_vectors(), spread.on_vectors()
 _LOW, _MIDDLE, _HIGH, _ROOM = range(BLOCK, 5 * BLOCK, BLOCK)
 _AHEAD = 24  # rows
+_LIMBS_IN_CACHE = 2**16
 
 
 @kernel
@@ -20,7 +21,7 @@ def scatter(
     If a term is not finite or does not fit, add none and return False.
     """
     do_not_inline()
-    staged, outside = stack_ints(_ROOM), splat(0)
+    staged, outside, furthest = stack_ints(_ROOM), splat(0), splat(0)
     i = 0
     while i < size:
         bits = to_bits(load(terms, i))
@@ -28,6 +29,7 @@ def scatter(
         limb = where(integer == 0, 0, (position >> 5) - first)
         outside |= limb | (limbs - DEPOSIT_LIMBS - limb) | (INFINITE - 1 - (bits & MAGNITUDE))
         low, middle, high = _spread(integer, position & 31)
+        furthest |= load(offsets, i)
         store(staged, i, load(offsets, i) + limb)
         store(staged, _LOW + i, low)
         store(staged, _MIDDLE + i, middle)
@@ -35,11 +37,12 @@ def scatter(
         i += LANES
     if any_lane(outside < 0):
         return False
-    i = 0
+    i, is_far_flung = 0, lane_or(furthest) > _LIMBS_IN_CACHE
     while i < size:
-        later = address_of(advance(sums, staged[i + _AHEAD]))  # past the last row, any number will do
-        prefetch(later - 16)
-        prefetch(later + 16)
+        if is_far_flung:
+            later = address_of(advance(sums, staged[i + _AHEAD]))  # past the last row, any number will do
+            prefetch(later - 16)
+            prefetch(later + 16)
         target = advance(sums, staged[i])
         target[0] += staged[_LOW + i]
         target[1] += staged[_MIDDLE + i]

@@ -170,7 +170,8 @@ def _add_blocks(
             misses = _keep_misses(y, p, advance(cells, BLOCK), w, count, miss_weights) if grid.kind == MARGINS else 0
             if not _add_weights(ints_at(table), cells, w, count, grid, sign):
                 break
-            _add_weights(ints_at(table), advance(cells, BLOCK), miss_weights, misses, grid, sign)
+            if misses:
+                _add_weights(ints_at(table), advance(cells, BLOCK), miss_weights, misses, grid, sign)
         start += count
     return start
 

@@ -12,7 +12,7 @@ from ..lowlevel.memory import (
 )
 from ..lowlevel.vectors import LANES, MAGNITUDE, lane_max, lane_min, larger, load, smaller, splat, where
 from .binary import count_binary
-from .cells import FN, FP, MARGIN_CELLS, MARGINS, NOTHING, PAIRS, TP, Grid, add_cells
+from .cells import FN, FP, MARGIN_CELLS, NOTHING, PAIRS, TP, Grid, add_cells
 
 
 @entry
@@ -70,23 +70,23 @@ def add_margins(grid: Grid, table: int, sums: IntPointer) -> None:
     width, size = 1 + grid.limbs, grid.size
     for copy in range(grid.copies):
         for actual in range(size):
-            own = advance(sums, 3 * width * actual)
-            for part in range(width):
-                if grid.kind == MARGINS:
-                    for margin in range(3):
-                        own[margin * width + part] += _amount(
-                            grid, table, copy * grid.cells + actual * MARGIN_CELLS + margin, part
-                        )
-                    continue
-                first = copy * grid.cells + actual * size
-                hits, total = _amount(grid, table, first + actual, part), 0
-                for predicted in range(size):
-                    amount = _amount(grid, table, first + predicted, part)
-                    sums[(3 * predicted + FP) * width + part] += amount
-                    total += amount
-                own[FN * width + part] += total - hits
-                own[TP * width + part] += hits
-                own[FP * width + part] -= hits
+            own, part = advance(sums, 3 * width * actual), 0
+            first = copy * grid.cells + actual * (size if grid.kind == PAIRS else MARGIN_CELLS)
+            while part < width:
+                if grid.kind == PAIRS:
+                    fn, tp = 0, _amount(grid, table, first + actual, part)
+                    for predicted in range(size):
+                        amount = _amount(grid, table, first + predicted, part)
+                        sums[(3 * predicted + FP) * width + part] += amount
+                        fn += amount
+                    fn, fp = fn - tp, -tp  # the hits were added to both
+                else:
+                    fn, tp = _amount(grid, table, first + FN, part), _amount(grid, table, first + TP, part)
+                    fp = _amount(grid, table, first + FP, part)
+                own[FN * width + part] += fn
+                own[TP * width + part] += tp
+                own[FP * width + part] += fp
+                part += 1
 
 
 @entry
@@ -96,9 +96,9 @@ def margins(grid: Grid, table: Array, out: Array, occurring: Array) -> int:
     add_margins(grid, table.address, sums)
     for label in range(grid.size):
         own = advance(sums, 3 * width * label)
-        occurs = own[FN * width] | own[TP * width] | own[FP * width] != 0
-        for part in range(3 * width):
-            sums[3 * width * kept + part] = own[part]
-        ints_at(occurring.address)[kept] = label
-        kept += occurs
+        if own[FN * width] | own[TP * width] | own[FP * width]:
+            for part in range(3 * width):
+                sums[3 * width * kept + part] = own[part]
+            ints_at(occurring.address)[kept] = label
+            kept += 1
     return kept

@@ -7,25 +7,25 @@ from .memory import IntPointer, prefetch
 from .vectors import smaller
 
 Cursor = tuple[int, int, int, int, int, int]  # for each of three arrays, an address and its step
-_LOOPS, _FEWEST_LOOPS, CURSOR_FIELDS = range(6, 9)  # a saved cursor also counts the loops that used it for a block
+# A saved cursor also counts the loops that have used it for this block, and those that were expected to.
+_LOOPS, _EXPECTED_LOOPS, CURSOR_FIELDS = range(6, 9)
 _STAGGER = 40  # rows; prefetches that lie whole pages from the loads, or from each other, contend with them
-_USUAL_LOOPS, _MANY_LOOPS = 2, 64
 
 
 @kernel
 def reset_cursor(saved: IntPointer) -> None:
-    saved[_LOOPS] = saved[_FEWEST_LOOPS] = _MANY_LOOPS
+    saved[_LOOPS] = saved[_EXPECTED_LOOPS] = 3
 
 
 @kernel
 def aim(saved: IntPointer, a: Array, b: Array, c: Array, start: int) -> None:
-    """Point at a block after `start`, in steps that share it among the fewest loops that a block has taken."""
-    saved[_FEWEST_LOOPS], saved[_LOOPS] = smaller(saved[_FEWEST_LOOPS], saved[_LOOPS]), 0
-    loops = _USUAL_LOOPS if saved[_FEWEST_LOOPS] == _MANY_LOOPS else saved[_FEWEST_LOOPS]
+    """Point at the block after `start`, in steps that share it among the loops that this block is expected to take."""
+    loops = smaller(saved[_LOOPS], saved[_EXPECTED_LOOPS] + 1)  # one hard block says little about the next
+    saved[_LOOPS], saved[_EXPECTED_LOOPS] = 0, loops
     share = (63 + loops) // loops  # in sixty-fourths
-    field, distance = 0, BLOCK if c.address else 2 * BLOCK  # three arrays fill L1 sooner
+    field = 0
     for array in (a, b, c):
-        saved[field] = array.address + (start + distance + _STAGGER * (field + 2)) * array.row_step
+        saved[field] = array.address + (start + BLOCK + _STAGGER * (field + 2)) * array.row_step
         saved[field + 1] = (array.row_step * share) >> 3
         field += 2
     if c.address == 0:  # prefetching an unmapped address is slow

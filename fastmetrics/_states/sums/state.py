@@ -69,6 +69,10 @@ def empty_sums(formulas: tuple[SumFormula, ...], options: int = 0, keyed: bool =
     return Sums(recipe, Table.empty(int(not keyed), len(recipe.terms)), 0, keyed)
 
 
+def _are_tables_of_one_shape(y: Any, p: Any) -> bool:
+    return type(y) is type(p) is np.ndarray and y.ndim == 2 and y.shape == p.shape and y.size > 0
+
+
 class Sums(KeyedState):
     """`outputs` is 0 until rows are seen."""
 
@@ -113,11 +117,16 @@ class Sums(KeyedState):
         return rows.spans(cost, 64 if self.outputs > 1 else 1)
 
     def added_plain(self, y_true: Any, y_pred: Any, sample_weight: Any) -> Sums | None:
-        recipe = self.recipe
-        if self.outputs > 1 or not 0 < plain_rows.call(y_true, y_pred, sample_weight) < recipe.most_plain_rows:
+        recipe, outputs, options = self.recipe, 1, self.recipe.options
+        n = plain_rows.call(y_true, y_pred, sample_weight)
+        if not n and _are_tables_of_one_shape(y_true, y_pred):
+            n, outputs = plain_rows.call(y_true[:, 0], y_pred[:, 0], sample_weight), y_true.shape[1]
+            options &= ~OMIT_MISSING  # the kernel would omit a row output by output
+        if self.outputs not in (0, outputs) or not 0 < n * outputs < recipe.most_plain_rows:
             return None
-        table = self.table.filled(recipe, recipe.options, y_true, y_pred, sample_weight)
-        return table and Sums(recipe, table, 1, False)
+        table = self.table if outputs == 1 else self.with_outputs(outputs).table
+        filled = table.filled(recipe, options, y_true, y_pred, sample_weight)
+        return filled and Sums(recipe, filled, outputs, False)
 
     def added(self, pieces: Sequence[Any], codes: Codes | None, checked: bool) -> Sums | None:
         y, p, w = pieces

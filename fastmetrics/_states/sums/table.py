@@ -131,13 +131,14 @@ class Table(NamedTuple):
 
     def evaluate(self, recipe: Recipe, program: IntArray, n_results: int = 1, n: int = 0) -> FloatArray:
         """The program's results for each row of the table. A positive `n` overrides the rows counted."""
-        values, windows, steps = np.empty((len(self.cells), n_results)), self.layout.windows, recipe.steps
-
-        def finish(first: int) -> None:
-            some, room = slice(first, first + _KEYS_A_TASK), np.empty(len(program) + recipe.n_inputs)
-            entries.finish.call(self.cells[some], windows, steps, program, n, room, values[some])
-
-        each(finish, range(0, len(values), _KEYS_A_TASK))
+        size = len(self.cells)
+        if size > _KEYS_A_TASK:
+            parts = [
+                self._replace(cells=self.cells[first : first + _KEYS_A_TASK]) for first in range(0, size, _KEYS_A_TASK)
+            ]
+            return np.concatenate(each(lambda part: part.evaluate(recipe, program, n_results, n), parts))
+        values, room = np.empty((size, n_results)), np.empty(len(program) + recipe.n_inputs)
+        entries.finish.call(self.cells, self.layout.windows, recipe.steps, program, n, room, values)
         return values
 
     def _spans(self) -> list[Window]:
