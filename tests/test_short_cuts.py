@@ -72,6 +72,16 @@ def test_equal_objects_are_one_key_whatever_their_addresses(shared):
     assert (table["group"].tolist(), table["mae"].tolist()) == (["key 0", "key 1", "key 2"], [2, 1, 0])
 
 
+def test_many_string_keys_in_chunks_that_overlap():
+    numbers = np.random.default_rng(0).integers(700, size=3000)
+    keys, total = np.char.add("é", numbers.astype(str)), fm.GroupedAccumulator(["mae"])
+    for rows in np.array_split(np.arange(3000), 3):
+        total.update(numbers[rows], 0 * rows, pl.Series(keys[rows]))
+    table = total.compute()
+    assert table["group"].tolist() == sorted(set(keys.tolist()))
+    assert table["mae"].tolist() == [int(key[1:]) for key in table["group"]]
+
+
 def test_weights_too_heavy_name_the_candidate():
     with pytest.raises(ValueError, match="Candidate 'a': sample_weight adds up"):
         fm.score_many(np.arange(2), {"a": np.arange(2.0)}, "roc_auc", sample_weight=np.full(2, 1e300))

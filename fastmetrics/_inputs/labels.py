@@ -17,6 +17,7 @@ from .text import encode
 from .times import as_time, in_utc, joined_times
 
 NUMBER_KIND = "numbers"
+_FEW_LABELS = 256
 
 
 def label_kind(item: Any) -> str:
@@ -131,6 +132,27 @@ def readable_labels(column: Column) -> Column:
     return column if is_readable(column.dtype) else column.mapped(lambda piece: _as_labels(column.name, piece))
 
 
+def _unique_strings(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """`np.unique` and its inverse, by Python's quicker sort. Equal strings end up side by side."""
+    items = labels.tolist()
+    order = np.fromiter(sorted(range(len(items)), key=items.__getitem__), np.intp, len(items))
+    ordered, inverse = labels[order], np.empty(len(items), np.intp)
+    is_first = np.append(True, ordered[1:] != ordered[:-1])
+    inverse[order] = is_first.cumsum() - 1
+    return ordered[is_first], inverse
+
+
+def _unique_objects(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """Likewise by a dictionary, since other objects may be only partly ordered."""
+    items = labels.tolist()
+    try:
+        ordered = sorted(dict.fromkeys(items))
+    except TypeError:
+        raise InputError(f"Labels must be sortable, and {kind_of(labels)} are not. Use integers or strings.") from None
+    places = dict(zip(ordered, itertools.count()))
+    return np.fromiter(ordered, object, len(ordered)), np.fromiter(map(places.__getitem__, items), np.intp, len(items))
+
+
 def unify(arrays: Sequence[NDArray[Any]], where: str = "the labels are") -> tuple[NDArray[Any], list[NDArray[np.intp]]]:
     """The sorted union of arrays of plain labels, and where in it each array's items are."""
     filled = [array for array in arrays if array.size] or [arrays[0]]
@@ -140,16 +162,12 @@ def unify(arrays: Sequence[NDArray[Any]], where: str = "the labels are") -> tupl
     if all(array.dtype.kind != "O" for array in filled):
         joined = joined_times(filled) if filled[0].dtype.kind in "mM" else np.concatenate(filled)
         union, inverse = np.unique(joined, return_inverse=True)
-        ends = [0, *itertools.accumulate(map(len, arrays))]
-        return union, [inverse[start:stop] for start, stop in itertools.pairwise(ends)]
-    lists = [array.tolist() for array in arrays]
-    try:
-        ordered = sorted(dict.fromkeys(itertools.chain(*lists)))
-    except TypeError:
-        raise InputError(f"Labels must be sortable, and {kinds.pop()} are not. Use integers or strings.") from None
-    places = dict(zip(ordered, itertools.count()))
-    indexes = [np.fromiter(map(places.__getitem__, items), np.intp, len(items)) for items in lists]
-    return np.fromiter(ordered, object, len(ordered)), indexes
+    else:
+        joined = np.concatenate(filled, dtype=object)
+        are_many_strings = kinds == {"strings"} and len(joined) > _FEW_LABELS
+        union, inverse = _unique_strings(joined) if are_many_strings else _unique_objects(joined)
+    ends = [0, *itertools.accumulate(map(len, arrays))]
+    return union, [inverse[start:stop] for start, stop in itertools.pairwise(ends)]
 
 
 def recoded(codes: NDArray[Any], places: NDArray[Any]) -> NDArray[Any]:
