@@ -18,7 +18,8 @@ from .._types import Data, IntArray, Labels, Numbers, Stored
 
 KEYS = "the group keys are"
 _PLAIN_RANGE = 2**17  # integer keys within a range this wide are their own codes
-_SAMPLE_ROWS = 4096
+_SAMPLE_ROWS, _WORTH_A_SAMPLE = 2**12, 2**18
+_MARGINS_A_RANGE = 32
 
 
 def _key_columns(source: Data, argument: str, mask_shape: tuple[int, ...] | None) -> dict[Hashable, Column]:
@@ -94,14 +95,16 @@ def _likely_range(keys: Numbers) -> tuple[int, int]:
     """From a sample, with a margin, and in round numbers so that other spans are likely to get the same."""
     sample = np.append(keys[:: len(keys) // _SAMPLE_ROWS], keys[-1:])
     low, high = label_range.call(sample, sample, NOTHING)
-    margin = 1 << ((high - low) >> 5).bit_length()
-    return 0 if 0 <= low <= margin else (low - margin) & -margin, (high + margin) | (margin - 1)
+    margin = 2 ** ((high - low) // _MARGINS_A_RANGE).bit_length()
+    first = 0 if 0 <= low <= margin else (low // margin - 1) * margin
+    end = (high // margin + 2) * margin
+    return first, end - 1
 
 
 def _numbered(piece: Piece, may_miss: bool) -> tuple[Labels, Codes]:
     keys = piece.values
     if piece.names is None and keys.dtype.kind in "iu":
-        is_sampled = may_miss and len(keys) > 64 * _SAMPLE_ROWS
+        is_sampled = may_miss and len(keys) > _WORTH_A_SAMPLE
         low, high = _likely_range(keys) if is_sampled else label_range.call(keys, keys, NOTHING)
         if -(2**62) < low <= high < min(low + min(_PLAIN_RANGE, 2 * len(keys)), 2**62):
             return np.arange(low, high + 1), Codes(keys, low)

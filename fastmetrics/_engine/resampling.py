@@ -21,10 +21,10 @@ from .units import group_starts, left_out, plain_mean
 # For resample after resample, how often each of so many units comes up. Each array may replace the one before.
 Draw = Callable[[np.random.Generator, int], Iterator[IntArray]]
 _BATCH_DRAWS = 2**19  # a batch has its own generator, so that threads cannot change what is drawn
-_TASK_DRAWS = 2**20
+_TASK_DRAWS = 2**20  # in one kernel call
 _MOST_ADDENDS = 2**26  # integers in the tables of all units' states
 _USUAL_WIDTH = 32
-_MOST_SMALL_UNITS = 2**18
+_MOST_SMALL_UNITS = 2**18  # of about one row each
 _DRAWS_A_CALL = 2**13  # what scoring one resample costs besides its rows
 
 
@@ -141,9 +141,8 @@ def _uniform_totals(batches: IntArray, table: NDArray[np.int32]) -> IntArray:
         return totals
 
     step = max(_TASK_DRAWS // (units * int(batches[0, -1])), 1)
-    return np.concatenate(each(of_batches, [batches[first : first + step] for first in range(0, len(batches), step)]))[
-        None
-    ]
+    tasks = [batches[first : first + step] for first in range(0, len(batches), step)]
+    return np.concatenate(each(of_batches, tasks))[None]
 
 
 def by_draws(reweighers: list[Reweigher], n: int, groups: IntArray | None, draw_units: Draw) -> Resampler:

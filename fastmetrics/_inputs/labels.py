@@ -17,7 +17,7 @@ from .text import encode
 from .times import as_time, in_utc, joined_times
 
 NUMBER_KIND = "numbers"
-_FEW_LABELS = 256
+_FEW_LABELS = 256  # up to here, a dictionary costs less than a few calls of NumPy
 
 
 def label_kind(item: Any) -> str:
@@ -100,10 +100,9 @@ def coded(piece: Piece, argument: str) -> Piece:
             f"{argument} holds items that cannot be labels ({error}). Pass one label for each row."
         ) from None
     assert names is not None
-    if names.dtype.kind != "O":
+    types = set(map(type, names.tolist())) if names.dtype.kind == "O" else None
+    if types is None:
         absent = names != names
-    elif (types := set(map(type, names.tolist()))) == {str}:  # which are plain as they are
-        return Piece(codes, missing if missing is not None and missing.any() else None, names)
     elif types <= {str, int}:
         absent = np.zeros(0, bool)
     else:
@@ -112,7 +111,8 @@ def coded(piece: Piece, argument: str) -> Piece:
         rows = absent.take(codes, mode="clip")
         missing = rows if missing is None else missing | rows
         codes, names = np.maximum(np.cumsum(~absent) - 1, 0).take(codes, mode="clip"), names[~absent]
-    return Piece(codes, missing if missing is not None and missing.any() else None, plain_labels(names, argument))
+    labels = names if types == {str} else plain_labels(names, argument)  # which would look at each type again
+    return Piece(codes, missing if missing is not None and missing.any() else None, labels)
 
 
 def _as_labels(argument: str, piece: Piece) -> Piece:

@@ -41,7 +41,6 @@ def _formula(name: str, average: str | None, if_filled: Cause, **parameters: flo
             lambda classes: classes.average(ratio, average),
             program=ratio.program(),
             scope=SCOPES[average],
-            is_average=True,
             needs_every_class=average == "macro",
         )
     # Only the general path knows that a class which never occurs has no rates of true negatives either.

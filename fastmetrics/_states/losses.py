@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -55,9 +56,15 @@ class LossFormula(NamedTuple):
 
 
 def binary_short_cut(formula: SumFormula) -> ShortCut:
-    """For labels of 0 and 1, beside the probability of 1."""
-    is_plain, of_sums = is_plain_binary.call, empty_sums((formula,)).short_cut()
-    return lambda y, p, w: of_sums(y, p, w) if is_plain(y, p, w, True) else math.nan
+    """For labels of 0 and 1, beside the probability of 1. Its sums are compiled only once such rows come."""
+    short_cut_of_sums = cache(empty_sums((formula,)).short_cut)
+
+    def loss(y_true: Data, y_pred: Data, sample_weight: Data) -> float:
+        if not is_plain_binary.call(y_true, y_pred, sample_weight, True):
+            return math.nan
+        return short_cut_of_sums()(y_true, y_pred, sample_weight)
+
+    return loss
 
 
 class _LossRows(Rows):

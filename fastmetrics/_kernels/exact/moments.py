@@ -61,7 +61,8 @@ def add_moments(
     if (x.extent[0] == 0) | (z.extent[0] == 0) | (w.extent[0] == 0):
         return
     x_band, w_band = _band(x.extent[1]), _band(w.extent[1])
-    if weighted | (linear < 0) | (x_band | _band(x.extent[0]) != 0):
+    is_scaled = (x_band != 0) | (_band(x.extent[0]) != 0)
+    if weighted | (linear < 0) | is_scaled:
         guesses = 0  # the loop summed only x and its square, as they are
     while w_band <= _band(w.extent[0]):
         own_x, own_w = _within_band(x, size, x_band, x_room), _within_band(w, size, w_band, w_room)

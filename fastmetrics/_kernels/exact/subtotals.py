@@ -43,11 +43,8 @@ def add_subtotals(
     do_not_inline()
     form, first, second, size, _ = terms
     greatest, least = exponents(form, a, b)
-    if (
-        subtotals[_HAS_GIVEN_UP]
-        | (smaller(least, greatest) <= LOWEST_ANCHOR)
-        | (greatest + _SLACK + _HEADROOM > HIGHEST_TOP)
-    ):
+    is_extreme = (smaller(least, greatest) <= LOWEST_ANCHOR) | (greatest + _SLACK + _HEADROOM > HIGHEST_TOP)
+    if subtotals[_HAS_GIVEN_UP] | is_extreme:
         return False
     subtotals[_TOP] = top = subtotals[_TOP] or greatest + _SLACK
     upper, lower, limit = anchor(top + _HEADROOM), anchor(top + _HEADROOM - _GAP), from_bits(top + 1 << 52)

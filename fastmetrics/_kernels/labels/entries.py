@@ -65,27 +65,31 @@ def _amount(grid: Grid, table: int, cell: int, part: int) -> int:
 
 
 @kernel
+def _add_row_of_pairs(grid: Grid, table: int, first: int, actual: int, part: int, sums: IntPointer) -> None:
+    """One part of the amounts of an actual label's pairs, which start at cell `first`."""
+    width, hits, total = 1 + grid.limbs, _amount(grid, table, first + actual, part), 0
+    for predicted in range(grid.size):
+        amount = _amount(grid, table, first + predicted, part)
+        sums[(3 * predicted + FP) * width + part] += amount
+        total += amount
+    sums[(3 * actual + FN) * width + part] += total - hits
+    sums[(3 * actual + TP) * width + part] += hits
+    sums[(3 * actual + FP) * width + part] -= hits  # which the loop took for misses
+
+
+@kernel
 def add_margins(grid: Grid, table: int, sums: IntPointer) -> None:
     """Add each label's fn, tp and fp, from the table at this address."""
-    width, size = 1 + grid.limbs, grid.size
+    width = 1 + grid.limbs
     for copy in range(grid.copies):
-        for actual in range(size):
-            own, part = advance(sums, 3 * width * actual), 0
-            first = copy * grid.cells + actual * (size if grid.kind == PAIRS else MARGIN_CELLS)
+        for actual in range(grid.size):
+            first, part = copy * grid.cells + actual * (grid.size if grid.kind == PAIRS else MARGIN_CELLS), 0
             while part < width:
                 if grid.kind == PAIRS:
-                    fn, tp = 0, _amount(grid, table, first + actual, part)
-                    for predicted in range(size):
-                        amount = _amount(grid, table, first + predicted, part)
-                        sums[(3 * predicted + FP) * width + part] += amount
-                        fn += amount
-                    fn, fp = fn - tp, -tp  # the hits were added to both
+                    _add_row_of_pairs(grid, table, first, actual, part, sums)
                 else:
-                    fn, tp = _amount(grid, table, first + FN, part), _amount(grid, table, first + TP, part)
-                    fp = _amount(grid, table, first + FP, part)
-                own[FN * width + part] += fn
-                own[TP * width + part] += tp
-                own[FP * width + part] += fp
+                    for margin in (FN, TP, FP):
+                        sums[(3 * actual + margin) * width + part] += _amount(grid, table, first + margin, part)
                 part += 1
 
 

@@ -9,12 +9,13 @@ from .vectors import smaller
 Cursor = tuple[int, int, int, int, int, int]  # for each of three arrays, an address and its step
 # A saved cursor also counts the loops that have used it for this block, and those that were expected to.
 _LOOPS, _EXPECTED_LOOPS, CURSOR_FIELDS = range(6, 9)
+_USUAL_LOOPS = 3
 _STAGGER = 40  # rows; prefetches that lie whole pages from the loads, or from each other, contend with them
 
 
 @kernel
 def reset_cursor(saved: IntPointer) -> None:
-    saved[_LOOPS] = saved[_EXPECTED_LOOPS] = 3
+    saved[_LOOPS] = saved[_EXPECTED_LOOPS] = _USUAL_LOOPS
 
 
 @kernel

@@ -22,7 +22,7 @@ from .amounts import Amounts
 from .counter import NO_PAIRS
 from .counts import Counts, require_light
 from .options import Options, check_pos_label, is_zero_one, positive_label, preview
-from .quotients import Quotient, Ratio, mean
+from .quotients import SCOPES, Quotient, Ratio, mean
 from .sparse import Sparse
 
 DIVIDED_BY_ZERO = Cause("it involves 0/0, which was set to 0; pass zero_division= to choose the value", rankable=True)
@@ -189,9 +189,12 @@ class Reading:
     pairs: int = NO_PAIRS
     program: IntArray | None = None
     scope: int = ANY_LABELS
-    is_average: bool = False
     needs_every_class: bool = False
     needs_two_classes: bool = False  # with one actual class, no model could do better than another
+
+    @property
+    def is_average(self) -> bool:
+        return self.scope in SCOPES.values()
 
     @lazy
     def causes(self) -> tuple[Cause, ...]:

@@ -26,7 +26,7 @@ from .sparse import Sparse, appended, distinct_cells, margins_of, merged, relabe
 MOST_MATRIX_CLASSES = 10_000
 NO_PAIRS, PAIRS_IF_FEW, ALL_PAIRS = range(3)  # PAIRS_IF_FEW gives them up once the matrix would be refused
 
-_MANY_ROWS = 2**17
+_MANY_ROWS = 2**17  # from here on, recoding the rows takes longer than matching a table of their pairs
 _BOOLS = np.array([False, True])
 
 

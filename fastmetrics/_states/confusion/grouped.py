@@ -23,7 +23,7 @@ from .dense import Window, cells_by_key, sum_by_key
 from .multilabel import NO_ROWS, Form, as_single_labels, renumbered
 from .options import Options, positive_label
 from .resamples import actual_classes, value_of
-from .sizing import SAMPLE_ROWS, is_affordable_by_key, next_window
+from .sizing import SAMPLE_ROWS, USUAL_WINDOW, is_affordable_by_key
 from .sparse import Sparse, distinct_cells, merged, relabelled
 from .state import OfLabels, Setup
 
@@ -71,15 +71,19 @@ class KeyedConfusion(OfLabels, KeyedState):
     def added(self, pieces: Sequence[Any], codes: Codes | None, checked: bool) -> KeyedConfusion | None:
         assert codes is not None
         (y, p, w), multilabel, cells = pieces, self.setup.options.multilabel, None
-        if not multilabel and y.names is p.names is y.missing is p.missing is None:
+        are_bare = all(side.names is None and side.missing is None for side in (y, p))
+        if are_bare and not multilabel:
             cells = self._of_integers(y.values, p.values, w and w.values, codes, checked)
-        if cells is None and not checked:
-            return None
-        if cells is None and multilabel:
-            y, p, w, keys = as_single_labels(y, p, w, Piece(codes.from_zero()))
-            codes = Codes(keys.values)
-        cells = cells or self._of_any_labels(y, p, w, codes)
-        return self.plus(self._with(self.n_keys, cells)) if cells and cells.size else self
+        if cells is None:
+            if not checked:
+                return None
+            if multilabel:
+                y, p, w, keys = as_single_labels(y, p, w, Piece(codes.from_zero()))
+                codes = Codes(keys.values)
+            cells = self._of_any_labels(y, p, w, codes)
+        if cells is None or not cells.size:
+            return self
+        return self.plus(self._with(self.n_keys, cells))
 
     def _in_one_table(
         self, labels: range, ignored: int, window: Window, codes: Codes, y: Numbers, p: Numbers, w: Numbers | None
@@ -102,7 +106,9 @@ class KeyedConfusion(OfLabels, KeyedState):
         low, high = label_range.call(y[some], p[some], ignored)
         if not -(2**62) < low <= high < 2**62:
             return None
-        window = None if w is None else window_for(w) if checked else next_window(None, None, 0)
+        window = None
+        if w is not None:
+            window = window_for(w) if checked else USUAL_WINDOW
         cells = self._in_one_table(range(low, high + 1), ignored, window, codes, y, p, w)
         if cells is None or not y.dtype.kind == "b" == p.dtype.kind:
             return cells

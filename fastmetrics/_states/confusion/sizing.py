@@ -12,7 +12,7 @@ from ..limbs import covering
 from .dense import Dense, Window, table_bytes
 
 SAMPLE_ROWS = 4096
-_USUAL_WINDOW = (-3, 2)  # weights from 1e-13 to 1e15
+USUAL_WINDOW = (-3, 2)  # weights from 1e-13 to 1e15
 _SMALL_BYTES, _BYTES_A_ROW, _BYTES_A_KEYED_ROW = 2**15, 64, 16
 _MOST_BYTES, _MOST_BYTES_IF_FILLED = 4_500_000, 2**26
 
@@ -36,7 +36,7 @@ def is_worth_matching(old: Dense, labels: int, rows: int) -> bool:
 
 def next_window(needed: Window, old: Dense | None, size: int) -> tuple[int, int]:
     """Until the weights have been looked at, `needed` is None and the window is a guess."""
-    current = old.window if old and old.window else _USUAL_WINDOW
+    current = old.window if old and old.window else USUAL_WINDOW
     if needed is None:
         return current
     window = covering([needed, current])

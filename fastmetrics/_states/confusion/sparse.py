@@ -12,7 +12,7 @@ from ..._kernels.labels.cells import FP
 from ..protocol import stacked
 from .amounts import Amounts, concatenate
 
-_MOST_SPARSE = 8
+_MOST_SPARSE = 8  # places to a cell; up to here, marking the places is quicker than a sort
 
 
 class Sparse(NamedTuple):

@@ -23,6 +23,7 @@ from .options import Options
 
 _MOST_PLAIN_ROWS = 2**17  # longer input is worth threads
 _LEAST_CODED_ROWS = 2**19  # each task matches its labels with those so far, in Python
+_WORTH_A_LOOK = 2**16  # rows; fewer make one task, whether they are coded or not
 MOST_QUICK_ROWS = 200_000
 
 
@@ -107,7 +108,7 @@ class Confusion(OfLabels):
         dtype = rows.actual.dtype
         if rows.roles[0] == INDICATORS:
             return rows.spans(3.0 * rows.width if dtype is None else 100.0)  # only sparse ones have a dtype
-        if dtype is None and rows.n > _LEAST_CODED_ROWS // 8 and rows.actual.read(0, 1).names is not None:
+        if dtype is None and rows.n > _WORTH_A_LOOK and rows.actual.read(0, 1).names is not None:
             return rows.spans(2.0, _LEAST_CODED_ROWS)
         if dtype is None or rows.columns[2] is not None:
             return rows.spans(2.0)
@@ -166,7 +167,8 @@ class Confusion(OfLabels):
         call = self.quick_call()
         if call is None:
             return None
-        score, program, scope = call[0].call, call[1], call[2]
+        scorer, program, scope = call
+        score = scorer.call
         return lambda y, p, w: score(y, p, w, program, scope, 0.0, math.nan, MOST_QUICK_ROWS)
 
     def is_plain(self) -> bool:

@@ -11,9 +11,7 @@ from ..._types import FloatArray, IntArray, Numbers
 from ..protocol import drawn_weights
 from ..sums.totals import exact_sum_of_parts
 from .bags import Bag
-from .segments import Rises, Segments, sorted_segments
-
-_STEPS_A_TASK = 2**14
+from .segments import STEPS_A_TASK, Rises, Segments, sorted_segments
 
 
 class Resample(Segments):
@@ -25,12 +23,12 @@ class Resample(Segments):
 
     def summed(self, term: Callable[[Rises], FloatArray]) -> float:
         def terms(first: int) -> FloatArray:
-            lefts = self.lefts[:, first : first + _STEPS_A_TASK + 1]
+            lefts = self.lefts[:, first : first + STEPS_A_TASK + 1]
             out = np.empty((sweep.STEP_FIELDS, lefts.shape[1] - 1))
             sweep.rises_of_steps.call(self.totals, self.starts, lefts, out)
             return term(Rises._make(out))
 
-        return exact_sum_of_parts(terms, range(0, self.lefts.shape[1] - 1, _STEPS_A_TASK))
+        return exact_sum_of_parts(terms, range(0, self.lefts.shape[1] - 1, STEPS_A_TASK))
 
 
 def resampler(bag: Bag) -> Callable[[IntArray], Resample]:

@@ -16,7 +16,7 @@ from ..confusion.counts import require_light
 from ..protocol import Values
 from ..sums.totals import exact_sum_of_parts, exact_sums_by_key, running_totals
 
-_STEPS_A_TASK = 2**14  # formulas on them stay in cache
+STEPS_A_TASK = 2**14  # formulas on them stay in cache
 _WORTH_THREADS = 50_000  # rows
 
 
@@ -129,8 +129,8 @@ class Segments:
         """The exact sum of a term over the thresholds."""
         if len(self.sides) == 2:
             # Each side has at most so many distinct scores between two of these limits.
-            pivots = np.unique(self.scores[:: _STEPS_A_TASK // 2]).tolist() if len(self.scores) > _STEPS_A_TASK else []
-            room = min(len(self.scores), _STEPS_A_TASK + 2)
+            pivots = np.unique(self.scores[:: STEPS_A_TASK // 2]).tolist() if len(self.scores) > STEPS_A_TASK else []
+            room = min(len(self.scores), STEPS_A_TASK + 2)
             limits = list(itertools.pairwise([-math.inf, *pivots, math.inf]))
             return exact_sum_of_parts(lambda between: term(self._rises(0, 1, *between, room)[0]), limits)
 
@@ -139,4 +139,4 @@ class Segments:
             rises, numbers = self._rises(first, end, -math.inf, math.inf, self.starts[2 * end] - self.starts[2 * first])
             return exact_sums_by_key(term(rises), numbers, end - first)
 
-        return np.concatenate(each(of_keys, _key_ranges(self.starts, 2 * _STEPS_A_TASK)))
+        return np.concatenate(each(of_keys, _key_ranges(self.starts, 2 * STEPS_A_TASK)))

@@ -78,8 +78,9 @@ class Recipe:
         """By the step that runs each: the first of its base and parameters."""
         loops = {}
         for _, same_base in itertools.groupby(self.terms, lambda term: (term.loops, term.parameters)):
-            first, *_ = terms = list(same_base)
-            loops[self._places[first]] = first.loops(frozenset(term.form for term in terms if term != ONE))
+            terms = list(same_base)
+            forms = frozenset(term.form for term in terms if term != ONE)
+            loops[self._places[terms[0]]] = terms[0].loops(forms)
         return loops
 
     @lazy
