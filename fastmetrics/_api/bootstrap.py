@@ -90,14 +90,14 @@ def bootstrap(
         "between 0 and 1, such as 0.95",
     )
     strict, generator = plan_for(one_metric(metric), options, strict=True), np.random.default_rng(seed)
-    (name,), (formula,) = strict.names, strict.formulas.values()
+    (name,) = strict.names
     comparison = Comparison(strict, y_true, y_pred, baseline, sample_weight, groups, per)
     states = comparison.states()
     ours, *theirs = (rankable(finished(strict, [state]), name) for state in states)
     estimate = ours - theirs[0] if theirs else ours
 
     samples = comparison.resampler(states).samples(n_resamples, generator)
-    stratified = per is None and formula.needs_every_class and len(_defined(samples)) < n_resamples / 2
+    stratified = per is None and strict.formulas[name].needs_every_class and len(_defined(samples)) < n_resamples / 2
     if stratified:
         samples = comparison.within_classes().samples(n_resamples, generator)
         warn(f"Most resamples lack a class that {name} needs, so they were drawn within the classes.")

@@ -11,11 +11,11 @@ from .._inputs.column import from_piece
 from .._inputs.labels import recoded, sorted_codes
 from .._inputs.matching import matched
 from .._lazy import lazy
+from .._states.keys import numbered_keys
 from .._states.protocol import KeyedState, State
 from .._types import Data, IntArray
 from . import resampling
 from .groups import Grouped
-from .keys import numbered_keys
 from .plan import Plan
 from .resampling import Draw, Resampler
 from .rules import check_predictions
@@ -38,7 +38,7 @@ class Comparison:
             check_predictions(side)
 
         # All the columns are screened together, so that both models and the keys keep the same rows.
-        keys = read_keys(plan, y_true, groups, per)
+        keys = read_keys(plan, y_true, y_pred, groups, per)
         joint = with_keys(rows, keys.columns, y_true, y_pred)
         for side in sides[1:]:
             joint = joint.with_column(side.predicted, side.roles[1])
@@ -75,7 +75,7 @@ class Comparison:
     def resampler(self, states: list[State | Grouped]) -> Resampler:
         """It draws rows, or units, or whole groups of either."""
         if self._has_units:
-            (formula,) = self._plan.formulas.values()
+            formula = self._plan.formulas[self._plan.names[0]]
             return resampling.by_units(cast("list[Grouped]", states), formula.causes, len(self._keys.names))
         of_counts = self._empty.resamples_of_counts(self._models) if self._groups is None else None
         return Resampler(*of_counts) if of_counts else self._drawing(resampling.uniformly)

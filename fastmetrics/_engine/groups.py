@@ -12,11 +12,11 @@ from .._inputs.arguments import with_keys
 from .._inputs.headings import Headings
 from .._inputs.labels import unify
 from .._inputs.rows import Rows, Span, no_rows
+from .._states.keys import KEYS, KeyColumns, Keys, key_union, numbered_keys
 from .._states.protocol import Finished, KeyedState, stacked
 from .._threads import fold
 from .._types import Data, Stored
 from .key_display import KeyDisplay
-from .keys import KEYS, KeyColumns, Keys, key_union, numbered_keys
 
 _NOWHERE = np.empty(0, np.intp)
 

@@ -10,10 +10,10 @@ import numpy as np
 from .._inputs.arguments import as_columns, unwrapped
 from .._inputs.column import Column
 from .._inputs.rows import no_rows
+from .._states.keys import KeyColumns, Keys
 from .._states.protocol import Finished, KeyedState, State, Undo, Values
 from .._types import Data
 from .groups import Grouped
-from .keys import KeyColumns, Keys
 from .plan import Plan
 from .results import Results
 from .units import group_starts, means_over_units, note_on
@@ -31,10 +31,11 @@ def _require_no_rows(states: States) -> None:
         raise ValueError("Some rows come with per= and others without. Pass it with every chunk, or with none.")
 
 
-def read_keys(plan: Plan, y_true: Data, groups: Data, per: Data) -> KeyColumns:
-    """`y_true` comes from `as_columns`."""
-    is_mask = isinstance(y_true, Column) and len(y_true.shape) > 1 and not plan.has_outputs
-    return KeyColumns.read(groups, per, y_true.shape if isinstance(y_true, Column) and is_mask else None)
+def read_keys(plan: Plan, y_true: Data, y_pred: Data, groups: Data, per: Data) -> KeyColumns:
+    """`y_true` and `y_pred` come from `as_columns`."""
+    if isinstance(y_true, Column) and isinstance(y_pred, Column):
+        return KeyColumns.read(groups, per, plan.states[0].mask_shape(y_true, y_pred))
+    return KeyColumns.read(groups, per, None)
 
 
 def updated(
@@ -52,7 +53,7 @@ def updated(
     if not (isinstance(states[0], Grouped) and states[0].parts):
         _require_no_rows(states)
         states = empty_groups(plan, per is not None)
-    grouped, keys = cast("list[Grouped]", states), read_keys(plan, y_true, groups, per)
+    grouped, keys = cast("list[Grouped]", states), read_keys(plan, y_true, y_pred, groups, per)
     if grouped[0].parts and grouped[0].has_units != (per is not None):
         _require_no_rows(states)
     return [one.update(y_true, y_pred, sample_weight, keys, first_row) for one in grouped]

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .._states.keys import Keys
 from .._states.protocol import Cause, Finished, Values
 from .._states.sums.totals import exact_sum
 from .._types import BoolArray, FloatArray, IntArray
-from .keys import Keys
 
 
 def left_out(codes: Values, causes: Sequence[Cause]) -> BoolArray:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol, Self, TypeVar
 import numpy as np
 
 from .._inputs.arguments import unwrapped
-from .._inputs.column import Piece
+from .._inputs.column import Column, Piece
 from .._inputs.headings import Headings
 from .._inputs.rows import Rows, Span
 from .._threads import fold
@@ -93,6 +93,10 @@ class State(abc.ABC):
     def has_outputs(self) -> bool:
         """Whether a column of the arguments stands for something, as in a mask it does not."""
         return True
+
+    def mask_shape(self, actual: Column, predicted: Column) -> tuple[int, ...] | None:
+        """The shape in which the rows lie, if that has several axes, as an image's pixels do."""
+        return None
 
     @property
     @abc.abstractmethod

@@ -53,6 +53,9 @@ class OfLabels(State):
     def has_outputs(self) -> bool:
         return bool(self.setup.options.multilabel)
 
+    def mask_shape(self, actual: Column, predicted: Column) -> tuple[int, ...] | None:
+        return actual.shape if len(actual.shape) > 1 and not self.setup.options.multilabel else None
+
     def read(self, y_true: Data, y_pred: Data, sample_weight: Data, first_row: int = 0) -> tuple[Self, Rows]:
         rows, form = read_labels(y_true, y_pred, sample_weight, self.setup.options.multilabel, first_row, self.form)
         return self._with_form(form).with_orders_of(rows), rows

@@ -13,8 +13,8 @@ from .._inputs.containers import as_column, frame_columns, struct_fields
 from .._inputs.labels import export_labels, restore_labels, sorted_codes, unify
 from .._kernels.labels.cells import NOTHING
 from .._kernels.labels.entries import label_range
-from .._states.protocol import Codes
 from .._types import Data, IntArray, Labels, Numbers, Stored
+from .protocol import Codes
 
 KEYS = "the group keys are"
 _PLAIN_RANGE = 2**17  # integer keys within a range this wide are their own codes
