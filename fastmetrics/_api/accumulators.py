@@ -24,7 +24,7 @@ def _plan_beside_n(metrics: Metrics, options: Keywords) -> Plan:
 
 def _table(results: Results) -> dict[Any, Any]:
     assert results.keys is not None
-    for name in results.keys.keys() & {"n", *results.plan.names}:
+    for name in results.keys.keys() & {"n", *results.plan.reported}:
         raise ValueError(f"A key column and a result are both named {name!r}. Rename the column, or the metric.")
     return results.keys | {"n": results.n} | results.read_all()
 
@@ -136,8 +136,15 @@ class ClassificationAccumulator(BaseAccumulator):
         zero_division: ZeroDivision = "warn",
         nan_policy: NanPolicy = "raise",
         multilabel: bool | None = None,
+        threshold: float | None = None,
+        class_axis: int | None = None,
+        logits: bool = False,
     ) -> None:
-        super().__init__(classification_plan(labels, pos_label, ignore_label, zero_division, nan_policy, multilabel))
+        super().__init__(
+            classification_plan(
+                labels, pos_label, ignore_label, zero_division, nan_policy, multilabel, class_axis, logits, threshold
+            )
+        )
 
     def _arguments(self) -> Keywords:
         return self._plan.options

@@ -6,7 +6,7 @@ fastmath cannot reach the sums. A metric that no one kernel gives is handed to P
 
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
@@ -22,9 +22,9 @@ from .._engine.plan import plan_for
 from .._engine.run import measure
 from .._kernels.checked import ANY_LENGTH, label_metric, value_metric
 from .._kernels.lowlevel.arrays import INT64, is_viewable
-from .._kernels.lowlevel.compile import kernel
+from .._kernels.lowlevel.compile import entry, kernel
 from .._kernels.lowlevel.memory import holds_gil
-from .._kernels.sums.steps import FIRST_PARAMETER, LOOP
+from .._kernels.sums.steps import FIRST_PARAMETER
 from .._states.confusion.state import Confusion
 from .._states.sums.recipe import Recipe
 from .._states.sums.state import Sums
@@ -79,22 +79,28 @@ class _Call:
         condition = self.context.cast(self.builder, *self.argument(option), types.boolean)
         return self.builder.select(condition, if_true[0], if_false[0]), if_true[1]
 
-    def steps(self, recipe: Recipe, last_parameter: str | None = None) -> Typed:
-        """The loops are linked in, since an address would not hold in the caller's cache."""
-        context, builder, table = self.context, self.builder, recipe.steps
+    def _linked(self, table: IntArray, callbacks: Iterable[entry], last_parameter: str | None = None) -> Typed:
+        """A table that holds the addresses of callbacks. They are linked in, as no address holds in a cache."""
+        context, builder, linked = self.context, self.builder, {}
+        for callback in callbacks:
+            context.add_linking_libs([callback.compiled.library])
+            function = context.declare_function(builder.module, callback.compiled.fndesc)
+            linked[callback.address] = builder.ptrtoint(function, _I64)
+        items = [linked[item] if item in linked else _I64(item) for item in table.ravel().tolist()]
+        if last_parameter:
+            parameter = context.cast(builder, *self.argument(last_parameter), types.float64)
+            items[FIRST_PARAMETER - table.shape[1]] = builder.bitcast(parameter, _I64)
         space = cgutils.alloca_once(builder, _I64, table.size)
-        for row, step in enumerate(table.tolist()):
-            items = list(map(_I64, step))
-            if loop := recipe.loops.get(row):
-                context.add_linking_libs([loop.compiled.library])
-                items[LOOP] = builder.ptrtoint(context.declare_function(builder.module, loop.compiled.fndesc), _I64)
-            if last_parameter and row == len(table) - 1:
-                items[FIRST_PARAMETER] = builder.bitcast(
-                    context.cast(builder, *self.argument(last_parameter), types.float64), _I64
-                )
-            for column, item in enumerate(items):
-                builder.store(item, cgutils.gep(builder, space, row * len(items) + column))
+        for place, item in enumerate(items):
+            builder.store(item, cgutils.gep(builder, space, place))
         return self._view(space, table)
+
+    def steps(self, recipe: Recipe, last_parameter: str | None = None) -> Typed:
+        return self._linked(recipe.steps, recipe.loops.values(), last_parameter)
+
+    def first_value(self, recipe: Recipe) -> Typed:
+        callbacks = recipe.callbacks
+        return self._linked(recipe.first_value, callbacks) if callbacks else self.program(recipe.first_value)
 
     def of_rows(self, target: kernel, *more: Typed) -> Any:
         """Call a kernel that takes y_true, y_pred and sample_weight first."""
@@ -146,9 +152,9 @@ def _of_sums(
     recipe: Recipe, unforced: Recipe | None = None, is_log: bool = False, has_alpha: bool = False
 ) -> Callable[[_Call], Any]:
     def write(call: _Call) -> Any:
-        steps, program = call.steps(recipe, "alpha" if has_alpha else None), call.program(recipe.first_value)
+        steps, program = call.steps(recipe, "alpha" if has_alpha else None), call.first_value(recipe)
         if unforced:
-            program = call.choice("force_finite", program, call.program(unforced.first_value))
+            program = call.choice("force_finite", program, call.first_value(unforced))
         return call.of_rows(
             value_metric, steps, program, call.constant(recipe.options), call.argument("alpha"), call.constant(is_log)
         )

@@ -13,7 +13,7 @@ from .._inputs.headings import Headings
 from .._types import Stored
 from .plain_data import from_plain, to_plain
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 def _plain(setting: object) -> object:

@@ -12,7 +12,7 @@ from .._inputs.arguments import with_keys
 from .._inputs.headings import Headings
 from .._inputs.labels import unify
 from .._inputs.rows import Rows, Span, no_rows
-from .._states.keys import KEYS, KeyColumns, Keys, key_union, numbered_keys
+from .._states.keys import KEYS, KeyColumns, Keys, NamedKeys, key_union, numbered_keys
 from .._states.protocol import Finished, KeyedState, stacked
 from .._threads import fold
 from .._types import Data, Stored
@@ -79,6 +79,7 @@ class Grouped(NamedTuple):
     names: tuple[Hashable, ...] = ()
     displays: tuple[KeyDisplay, ...] = ()
     parts: tuple[Part, ...] = ()
+    unit_names: tuple[Hashable, ...] = ()
 
     @property
     def rows(self) -> int:
@@ -100,13 +101,14 @@ class Grouped(NamedTuple):
         by_thread = fold(empty.spans(rows), list[Part], lambda parts, span: _with_span(parts, empty, rows, span))
         parts = tuple(part for parts in by_thread for part in parts if part.state.rows)
         seen = reduce(lambda total, part: total.plus(part.state.emptied()), parts, empty)
-        return self.plus(Grouped(seen, keys.names, tuple(map(KeyDisplay.of, keys.columns)), parts))
+        return self.plus(Grouped(seen, keys.names, tuple(map(KeyDisplay.of, keys.columns)), parts, keys.unit_names))
 
     def plus(self, other: Grouped) -> Grouped:
         empty = self.empty.plus(other.empty)
         if not (self.parts and other.parts):
             return (self if self.parts else other)._replace(empty=empty)
-        if (self.names, len(self.displays)) != (other.names, len(other.displays)):
+        are_swapped = self.unit_names != other.unit_names and set(self.unit_names) == set(other.unit_names)
+        if are_swapped or (self.names, len(self.displays)) != (other.names, len(other.displays)):
             raise ValueError(
                 f"Some rows are keyed by {self._description()} and others by {other._description()}. "
                 "Pass the same key columns, in one order, with every chunk."
@@ -115,11 +117,10 @@ class Grouped(NamedTuple):
         for column in range(len(self.displays)):  # refuse other kinds of key now, and not at a later merge
             unify([part.keys.labels[column][[0, -1]] for part in parts], KEYS)
         displays = tuple(map(KeyDisplay.plus, self.displays, other.displays))
-        return Grouped(empty, self.names, displays, parts)
+        return Grouped(empty, self.names, displays, parts, self.unit_names)
 
     def _description(self) -> str:
-        units = len(self.displays) - len(self.names)
-        return f"{list(self.names)} and {units} columns of per=" if units else str(list(self.names))
+        return f"{list(self.names)} and per={list(self.unit_names)}" if self.has_units else str(list(self.names))
 
     def settled(self) -> Grouped:
         return self._replace(parts=tuple(Part(keys, state.settled()) for keys, state in _stacked(self.parts)))
@@ -135,7 +136,9 @@ class Grouped(NamedTuple):
         if not self.parts:
             raise no_rows()
         keys, state = _merged(self.parts)
-        n, values, codes = state.having_read(self.empty).finish()
+        n, values, codes = (
+            state.having_read(self.empty).with_keys(NamedKeys(keys, self.names, self.unit_names)).finish()
+        )
         kept = np.flatnonzero(n)
         return keys.where(kept), Finished(n[kept], [one[kept] for one in values], [one[kept] for one in codes])
 
@@ -146,6 +149,7 @@ class Grouped(NamedTuple):
         displays = [display.export() for display in self.displays]
         return {
             "names": list(self.names),
+            "unit_names": list(self.unit_names),
             "displays": displays,
             "keys": keys.export(),
             "keyed": state.having_read(self.empty).export(),
@@ -155,4 +159,6 @@ class Grouped(NamedTuple):
         keys = Keys.restore(stored["keys"])
         state = self.empty.restore(stored["keyed"], keys.size)
         displays = tuple(map(KeyDisplay.restore, stored["displays"]))
-        return Grouped(state.emptied(), tuple(stored["names"]), displays, (Part(keys, state),) if state.rows else ())
+        names, parts = tuple(stored["names"]), (Part(keys, state),) if state.rows else ()
+        unit_names = stored.get("unit_names", range(len(displays) - len(names)))  # format 3 has none
+        return Grouped(state.emptied(), names, displays, parts, tuple(unit_names))

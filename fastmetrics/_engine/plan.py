@@ -10,14 +10,17 @@ import numpy as np
 
 from .._lazy import lazy
 from .._metrics.bound import BoundMetric, Metrics, as_several, bound_metrics
-from .._states.protocol import Formula, ShortCut, State
+from .._states.protocol import Formula, HasCompanions, ShortCut, State
 from .._types import Keywords
 
 _IMMUTABLE = (str, int, float, type(None), np.generic)
 
 
 class Plan:
-    """A strict plan is for ranking models. `places` says where each metric is among the states' results."""
+    """A strict plan is for ranking models. `places` says where each metric is among the states' results.
+
+    `reported` has the metrics' names, each followed by those of its companions.
+    """
 
     def __init__(self, asked: Metrics, options: Keywords, strict: bool) -> None:
         self.asked, self.strict = as_several(asked), strict
@@ -25,13 +28,23 @@ class Plan:
         self._options = tuple(options)
         # By name, so that the order in which they were asked for changes no state.
         self._families: dict[tuple[Hashable, tuple[tuple[str, Hashable], ...]], dict[str, Formula]] = {}
+        companions: dict[str, list[str]] = {name: [] for name in self.metrics}
         for name, metric in sorted(self.metrics.items()):
             formula, kind, settings = metric.formula(), metric.declaration.kind, metric.settings
             shared = tuple((option, settings[option]) for option in kind.options if option not in kind.for_formulas)
-            self._families.setdefault((formula.family, shared), {})[name] = formula
+            family = self._families.setdefault((formula.family, shared), {})
+            family[name] = formula
+            for suffix, companion in formula.companions().items() if isinstance(formula, HasCompanions) else ():
+                if f"{name}_{suffix}" in self.metrics:
+                    raise ValueError(
+                        f"{name} comes with a result named {name}_{suffix}. Give that metric another name."
+                    )
+                family[f"{name}_{suffix}"] = companion
+                companions[name].append(f"{name}_{suffix}")
         self.formulas = {name: formula for family in self._families.values() for name, formula in family.items()}
         self.places = {name: place for place, name in enumerate(self.formulas)}
         self.names = tuple(self.metrics)
+        self.reported = tuple(one for name in self.names for one in (name, *companions[name]))
         self.names_by_state = [tuple(family) for family in self._families.values()]
         self.states = self.empty_states(keyed=False, strict=strict)
         self.has_outputs = any(state.has_outputs for state in self.states)
@@ -68,6 +81,8 @@ def _remembered(metrics: Metrics, strict: bool, /, **options: object) -> Plan:
     for value in options.values():
         if not all(isinstance(item, _IMMUTABLE) for item in (value if isinstance(value, tuple) else [value])):
             raise TypeError("It could change while it is remembered.")
+    if any(isinstance(metric, BoundMetric) and metric.holds_data for metric in as_several(metrics)):
+        raise TypeError("It would keep the data alive.")
     return Plan(metrics, options, strict)
 
 

@@ -59,4 +59,4 @@ class Results(NamedTuple):
         return self.values[place]
 
     def read_all(self) -> dict[str, Values]:
-        return {name: self.read(name) for name in self.plan.names}
+        return {name: self.read(name) for name in self.plan.reported}

@@ -97,7 +97,7 @@ def _finished_by_key(plan: Plan, states: list[Grouped]) -> Results:
             notes |= {
                 name: note
                 for name, *of_one in zip(metrics, own.codes, causes, strict=True)
-                if (note := note_on(name, *of_one))
+                if name in plan.metrics and (note := note_on(name, *of_one))
             }
             starts = group_starts(keys, len(state.names))
             keys, own = keys.where(starts[:-1]), means_over_units(own, causes, starts)

@@ -13,11 +13,11 @@ from .._types import Data
 from .arrays import is_sparse
 from .bare import bare
 from .column import Column, Piece, flattened
-from .containers import as_column
+from .containers import as_column, side_by_side
 from .faults import INDICATORS, LABELS, NUMBERS, WEIGHTS
 from .headings import UNNAMED
 from .labels import readable_labels
-from .matching import matched
+from .matching import in_class_order, matched
 from .numbers import as_numbers, read_numbers, readable_numbers
 from .rows import Rows, require_paired_indexes
 
@@ -100,13 +100,31 @@ def score_rows(
     if len(_without_unit_axis(actual.shape)) > 1:
         raise ValueError(
             f"y_true has shape {actual.shape}, and must hold one label for each row. Take the argmax of one-hot rows, "
-            "or flatten both arguments. The areas of multilabel indicators take multilabel=True by name."
+            "or flatten both arguments. By name, multilabel=True takes indicators, and multilabel=False takes masks."
         )
     scores = matched(actual, read_numbers(y_score, name))
     return Rows(
         (readable_labels(actual), scores, _read_weights(sample_weight, actual, scores)),
         (LABELS, NUMBERS, weight_role),
         offset,
+    )
+
+
+def band_rows(y_true: Any, y_pred: Any, sample_weight: Any, quantiles: tuple[float, ...], offset: int) -> Rows:
+    """One actual value for each row, with a column for each quantile, or without any for each end of an interval."""
+    actual, predicted, width = read_numbers(y_true, "y_true"), as_column(y_pred, "y_pred"), len(quantiles) or 2
+    if len(predicted.parts) == width and predicted.shape[1] == actual.shape[0]:
+        predicted = side_by_side(predicted.parts, "y_pred")
+    predicted = as_numbers(predicted)
+    if actual.shape[0] and (len(actual.shape) > 1 or math.prod(predicted.shape[1:]) != width):
+        wanted = f"a column for each of {width} quantiles" if quantiles else "the tuple (lower, upper), or two columns"
+        raise ValueError(
+            f"y_true has shape {actual.shape} and y_pred has shape {predicted.shape}. Pass one actual value for each "
+            f"row, and as y_pred {wanted}."
+        )
+    predicted = in_class_order(predicted, np.array(quantiles)) if quantiles else predicted
+    return Rows(
+        (actual, predicted, _read_weights(sample_weight, actual, predicted)), (NUMBERS, NUMBERS, WEIGHTS), offset
     )
 
 

@@ -55,7 +55,9 @@ def matched_chunk(earlier: ChunkHeadings, y_true: Any, y_pred: Any) -> tuple[Any
     if type(y_true) is type(y_pred) is np.ndarray or is_sparse(y_true) or is_sparse(y_pred):
         return y_true, y_pred, earlier
     actual = as_column(y_true, "y_true")
-    sides = actual, matched(actual, as_column(y_pred, "y_pred"))
+    predicted = as_column(y_pred, "y_pred")
+    has_class_axis = len(predicted.shape) > len(actual.shape) > 1  # so its axes are not those of y_true
+    sides = actual, predicted if has_class_axis else matched(actual, predicted)
     tables = [index for index, side in enumerate(sides) if len(side.shape) > 1 and side.shape[0]]
     if not tables:
         return *sides, earlier

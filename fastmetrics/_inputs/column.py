@@ -56,6 +56,7 @@ class Column(NamedTuple):
     indexes: Sequence[Any] = ()  # the pandas index of the rows, and of any further axis
     headings: Headings = UNNAMED
     key_type: KeyType = PLAIN
+    parts: tuple[Any, ...] = ()  # the items of a tuple, which may be meant as columns and not as rows
 
     def mapped(self, convert: Callable[[Piece], Piece]) -> Column:
         read = self.read

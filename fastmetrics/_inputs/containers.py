@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,10 @@ from .arrays import from_array_like, from_masked, from_torch, may_have_rounded
 from .arrow import ExportedStream, from_arrow
 from .bare import bare_array
 from .column import Column, Piece, coded_piece, from_array, from_labelled
-from .headings import frame_headings
+from .faults import NUMBERS
+from .headings import UNNAMED, frame_headings
 from .key_types import KeyType
+from .rows import Rows
 
 Adapter = Callable[[Any, str], Column]
 
@@ -59,7 +61,28 @@ def struct_fields(source: Any) -> dict[Any, Any] | None:
     return None
 
 
+def _from_tuple(source: tuple[Any, ...], name: str) -> Column:
+    """Long arrays are not stacked before it is known that they are rows."""
+    if not source or isinstance(source[0], str | bytes) or not hasattr(source[0], "__len__"):
+        return from_array_like(source, name)
+    shape: tuple[int, ...] = getattr(source[0], "shape", ())
+    if len(shape) != 1 or shape[0] < len(source) or any(getattr(item, "shape", None) != shape for item in source):
+        return from_array_like(source, name)._replace(parts=source)
+    stacked = cache(lambda: from_array_like(source, name))
+    return Column(name, (len(source), *shape), lambda start, stop: stacked().read(start, stop), parts=source)
+
+
+def side_by_side(columns: Sequence[Any], name: str) -> Column:
+    """Several arguments as the unnamed columns of one."""
+    parts = [as_column(column, name) for column in columns]
+    Rows(parts, [NUMBERS] * len(parts))  # which checks that they pair
+    indexes = next((part.indexes for part in parts if part.indexes), ())
+    return _from_frame(parts, range(len(parts)), name)._replace(headings=UNNAMED, indexes=indexes)
+
+
 def _from_protocols(source: Any, name: str) -> Column:
+    if isinstance(source, tuple):
+        return _from_tuple(source, name)
     if hasattr(source, "__array__"):
         column = from_array_like(source, name)
         is_frame = len(column.shape) == 2 and len(getattr(source, "columns", ())) == column.shape[1] > 1

@@ -9,7 +9,8 @@ from .arrays import is_sparse
 from .column import Piece
 
 # A column's role. A row whose weight is 0 is absent under WEIGHTS, and checked all the same under SKLEARN_WEIGHTS.
-NUMBERS, WEIGHTS, SKLEARN_WEIGHTS, PROBABILITIES, LABELS, INDICATORS = range(6)
+# PRESENCE stands in for absent weights, and marks the rows that count. In a table of LOGITS, -inf rules a class out.
+NUMBERS, WEIGHTS, SKLEARN_WEIGHTS, PRESENCE, PROBABILITIES, LOGITS, LABELS, INDICATORS, RELEVANCES = range(9)
 
 Fault = tuple[NDArray[np.bool_], str]  # which rows or elements have it, and its message
 
@@ -19,15 +20,18 @@ MISSING = (
 )
 _INFINITE = "Input {name} contains infinity, first in row {row}. Clip or drop such rows."
 _NEGATIVE = "{name} contains a negative weight, {value}, in row {row}. Weights must be zero or more."
-_ABOVE_ONE = "{name} contains values greater than 1: {value} in row {row}. Pass probabilities, not logits or scores."
-_BELOW_ZERO = "{name} contains values less than 0: {value} in row {row}. Pass probabilities, not logits or scores."
+_NEGATIVE_RELEVANCE = (
+    "{name} contains a negative relevance, {value}, in row {row}. Pass grades of 0 or more, or labels with pos_label=."
+)
+_ABOVE_ONE = "{name} contains values greater than 1: {value} in row {row}. Pass probabilities, or by name logits=True."
+_BELOW_ZERO = "{name} contains values less than 0: {value} in row {row}. Pass probabilities, or by name logits=True."
 _NO_DISTRIBUTION = (
     "The class probabilities of {name} do not sum to one: {value} in row {row}. "
     "Pass a column for every class, and apply a softmax or divide each row by its sum."
 )
 _FRACTIONAL = (
     "{name} holds continuous values where labels are needed, such as {value} in row {row}. "
-    "If these are probabilities, apply a threshold or argmax first, or use fm.thresholds."
+    "If these are scores, pass threshold= or class_axis=, apply a threshold or argmax first, or use fm.thresholds."
 )
 _NO_INDICATORS = (
     "{name} has several columns and values besides 0 and 1, first in row {row}: multiclass-multioutput is not "
@@ -65,11 +69,14 @@ def faults_in(role: int, piece: Piece) -> list[Fault]:
         values = piece.decoded()
         finite = np.isfinite(values)
         if np.count_nonzero(finite) < finite.size:  # quicker than `all` on short input
-            faults += [(np.isnan(values), MISSING), (np.isinf(values) & present, _INFINITE)]
+            infinite = np.isinf(values.max(axis=1, keepdims=True) if role == LOGITS else values)
+            faults += [(np.isnan(values), MISSING), (infinite & present, _INFINITE)]
         if role == LABELS:
             faults.append(((values != np.floor(values)) & finite & present, _FRACTIONAL))
     if role in (WEIGHTS, SKLEARN_WEIGHTS):
         faults.append((values < 0, _NEGATIVE))
+    if role == RELEVANCES:
+        faults.append((values < 0, _NEGATIVE_RELEVANCE))
     if role == INDICATORS and values.dtype.kind != "b":
         faults.append(((values != 0) & (values != 1) & finite, _NO_INDICATORS))
     if role == PROBABILITIES and not in_range:

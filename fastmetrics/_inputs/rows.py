@@ -9,9 +9,10 @@ import numpy as np
 
 from .._errors import require_choice
 from .._threads import WORTH_THREADS, get_num_threads
+from .._types import BoolArray
 from .arrays import is_sparse
 from .column import Column, Piece, from_piece
-from .faults import MISSING, WEIGHTS, faults_in
+from .faults import MISSING, PRESENCE, WEIGHTS, faults_in
 from .headings import require_one_order
 from .labels import shared_codes
 
@@ -74,6 +75,9 @@ class Rows:
     def with_column(self, column: Column, role: int) -> "Rows":
         return Rows([*self.columns, column], [*self.roles, role], self.offset)
 
+    def with_role(self, column: int, role: int) -> "Rows":
+        return Rows(self.columns, [*self.roles[:column], role, *self.roles[column + 1 :]], self.offset)
+
     def of_pieces(self, pieces: Sequence[Piece | None]) -> "Rows":
         """Checked pieces of these columns as Rows again."""
         columns = [
@@ -114,11 +118,15 @@ class Rows:
         return [column and column.read(*span) for column in self.columns]
 
     def screened(self, pieces: Sequence[Piece | None], start: int, omit: bool) -> list[Any]:
-        """The pieces without their absent rows: those of weight 0, and with `omit` those with a missing value.
+        """The pieces with only the rows that are `kept`."""
+        kept = self.kept(pieces, start, omit)
+        if PRESENCE in self.roles:
+            pieces = [None if role == PRESENCE else piece for role, piece in zip(self.roles, pieces, strict=True)]
+        return list(pieces) if kept is None else [piece and piece.where(kept) for piece in pieces]
 
-        Raises for the first bad row.
-        """
-        weights = pieces[self.roles.index(WEIGHTS)] if WEIGHTS in self.roles else None
+    def kept(self, pieces: Sequence[Piece | None], start: int, omit: bool) -> BoolArray | None:
+        """None for all. Rows of weight 0 are absent, and with `omit` those with a missing value. Bad ones raise."""
+        weights = pieces[2] if len(pieces) > 2 and self.roles[2] in (WEIGHTS, PRESENCE) else None
         weighty = None if weights is None or weights.values.all() else weights.values != 0
         kept, errors = weighty, []
         for column, role, piece in zip(self.columns, self.roles, pieces, strict=True):
@@ -137,7 +145,7 @@ class Rows:
                     errors.append((row, message.format(name=column.name, row=self.offset + start + row, value=value)))
         if errors:
             raise ValueError(min(errors, key=lambda error: error[0])[1])
-        return list(pieces) if kept is None else [piece and piece.where(kept) for piece in pieces]
+        return kept
 
     def unchecked(self) -> list[Any]:
         """Each column of numbers as one array with all its rows, whatever they hold. There must be some."""

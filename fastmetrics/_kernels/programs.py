@@ -4,11 +4,12 @@ import math
 
 from .lowlevel.arrays import Array
 from .lowlevel.compile import kernel
-from .lowlevel.memory import FloatPointer, do_not_inline, floats_at, ints_at
-from .lowlevel.vectors import from_bits
+from .lowlevel.memory import FloatPointer, address_of, call_at, do_not_inline, floats_at, ints_at, stack_floats
+from .lowlevel.vectors import from_bits, to_bits
 
 # A line is an operation and three operands. These number earlier lines, except in an INPUT or a CONSTANT.
-INPUT, CONSTANT, ADD, SUBTRACT, MULTIPLY, DIVIDE, ROOT, LESS, EQUAL, CHOOSE = range(10)
+# A CALL passes two numbers to the callback whose address is the third.
+INPUT, CONSTANT, ADD, SUBTRACT, MULTIPLY, DIVIDE, ROOT, LESS, EQUAL, CHOOSE, CALL = range(11)
 OPERANDS = 3
 REFUSED = 0x7FF8000000000BAD  # the bits of the NaN that a kernel gives for arguments that it does not take
 
@@ -17,6 +18,11 @@ REFUSED = 0x7FF8000000000BAD  # the bits of the NaN that a kernel gives for argu
 def _operate(operation: int, a: float, b: float, c: float) -> float:
     if operation == CHOOSE:
         return b if a != 0 else c
+    if operation == CALL:
+        pair = stack_floats(2)
+        pair[0], pair[1] = a, b
+        call_at(to_bits(c), address_of(pair))
+        return float(pair[0])
     if operation == LESS:
         return 1.0 if a < b else 0.0
     if operation == EQUAL:

@@ -1,5 +1,17 @@
 """One declaration for each metric, in files by topic. Importing a topic registers its metrics."""
 
-from . import values, labels, agreement, scores  # noqa: I001 - the order in which metrics are listed
+# Metrics are listed in this order.
+from . import values, deviances, correlations, forecasts, labels, agreement, costs, scores, losses, ranking  # noqa: I001
 
-__all__ = ["agreement", "labels", "scores", "values"]
+__all__ = [
+    "agreement",
+    "correlations",
+    "costs",
+    "deviances",
+    "forecasts",
+    "labels",
+    "losses",
+    "ranking",
+    "scores",
+    "values",
+]

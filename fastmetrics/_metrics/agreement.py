@@ -82,7 +82,7 @@ def kappa() -> LabelFormula:
     )
 
 
-def _in_category_order(orders: tuple[Labels, ...], found: Labels) -> Labels:
+def in_category_order(orders: tuple[Labels, ...], found: Labels) -> Labels:
     """The categories, which must give each label that is found one place."""
     if kind_of(orders[0]) == NUMBER_KIND and all(np.array_equal(order, np.sort(order)) for order in orders):
         return unify([*orders, found])[0]
@@ -102,7 +102,7 @@ def _grades(classes: Classes, pairs: Sparse) -> tuple[Labels, Labels]:
         return classes.labels, classes.labels
     if not orders:
         return classes.labels, classes.labels[:0]
-    grades = _in_category_order(orders, classes.labels)
+    grades = in_category_order(orders, classes.labels)
     place = None if ignored is None else find(grades, ignored)
     return grades if place is None else np.delete(grades, place), unify(orders)[0]
 
@@ -130,13 +130,19 @@ def graded_kappa(classes: Classes, power: int) -> Quotient:
     return divide(expected - total * observed, expected, classes.options.fill)
 
 
+def _graded(power: int) -> LabelFormula:
+    """Of two classes, every miss is equally far."""
+    compute = partial(graded_kappa, power=power)
+    return LabelFormula(compute, pairs=ALL_PAIRS, of_two_classes=kappa().compute, needs_two_classes=True)
+
+
 @declare(LABELS, "greater", other_names=("lwk", "linear_weighted_kappa"))
 def linear_kappa() -> LabelFormula:
     """Kappa where a miss costs the distance between the places of its two labels."""
-    return LabelFormula(partial(graded_kappa, power=1), pairs=ALL_PAIRS, needs_two_classes=True)
+    return _graded(1)
 
 
 @declare(LABELS, "greater", other_names=("qwk", "quadratic_weighted_kappa"))
 def quadratic_kappa() -> LabelFormula:
     """Kappa where a miss costs the square of that distance."""
-    return LabelFormula(partial(graded_kappa, power=2), pairs=ALL_PAIRS, needs_two_classes=True)
+    return _graded(2)

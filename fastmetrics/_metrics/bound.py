@@ -10,6 +10,7 @@ from typing import Any, NoReturn, Self
 import numpy as np
 
 from .._errors import InvalidParameterError, require, unknown_name
+from .._states.history import History
 from .._states.protocol import Formula
 from .._types import Keywords
 from .registry import DECLARATIONS, REQUIRED, Declaration, declaration_named
@@ -41,16 +42,18 @@ class BoundMetric:
 
     def __init__(self, declaration: Declaration, chosen: Keywords, name: str | None = None) -> None:
         require_applicable(chosen, [declaration], declaration.name)
-        kind = declaration.kind
+        kind, chosen = declaration.kind, declaration.read(chosen)
         of_kind = kind.checked(**{option: value for option, value in chosen.items() if option in kind.options})
         settings = declaration.parameters | chosen | {option: of_kind[option] for option in kind.options}
         settings = {option: _frozen(value) for option, value in settings.items()}
         options = tuple((option, value) for option, value in settings.items() if option in chosen)
         if name is None:
             listed = ", ".join(
-                f"{option}={list(value) if type(value) is tuple else value!r}" for option, value in options
+                f"{option}={list(value) if type(value) is tuple else value!r}"
+                for option, value in options
+                if not isinstance(value, History)
             )
-            name = f"{declaration.name}({listed})" if options else declaration.name
+            name = f"{declaration.name}({listed})" if listed else declaration.name
         for field, value in {
             "declaration": declaration,
             "name": name,
@@ -70,6 +73,11 @@ class BoundMetric:
     @property
     def settings(self) -> Keywords:
         return dict(self._settings)
+
+    @property
+    def holds_data(self) -> bool:
+        """Then nothing may remember it."""
+        return any(isinstance(value, History) for _, value in self._options)
 
     @property
     def sign(self) -> int:
@@ -93,6 +101,8 @@ class BoundMetric:
         for parameter, value in parameters.items():
             if value is REQUIRED:
                 raise InvalidParameterError(f"{self.name} needs the parameter {parameter}. Pass {parameter}=.")
+        if self.holds_data:
+            return self.declaration.formula(**parameters)
         return _remembered_formula(self.declaration, **parameters)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
@@ -167,6 +177,8 @@ def bound_metrics(metrics: Metrics, options: Keywords) -> list[BoundMetric]:
     asked = list(map(one_metric, as_several(metrics)))
     names = [metric.name for metric in asked]
     require_applicable(options, [metric.declaration for metric in asked], names[0] if len(names) == 1 else names)
+    for metric in asked:
+        options = metric.declaration.read(options)  # once for all of them
     by_name: dict[str, BoundMetric] = {}
     for metric in asked:
         own = metric.chosen

@@ -30,7 +30,6 @@ def _label_options(**options: object) -> Keywords:
 
 
 VALUES = Kind("value", ("n_features", "zero_actual", "nan_policy"), _value_options, ("n_features", "zero_actual"))
-LABELS = Kind(
-    "label", ("labels", "pos_label", "ignore_label", "zero_division", "nan_policy", "multilabel"), _label_options
-)
-SCORES = Kind("score", ("labels", "pos_label", "nan_policy", "multilabel"), _label_options)
+_OF_CLASSES = ("labels", "pos_label", "ignore_label", "nan_policy", "multilabel", "class_axis", "logits")
+LABELS = Kind("label", (*_OF_CLASSES[:3], "zero_division", *_OF_CLASSES[3:], "threshold"), _label_options)
+SCORES = Kind("score", _OF_CLASSES, _label_options)

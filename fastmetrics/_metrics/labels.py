@@ -4,17 +4,19 @@ import inspect
 import math
 from collections.abc import Callable
 from functools import partial
+from typing import Literal
 
 from .._errors import require_number
 from .._states.confusion.classes import DIVIDED_BY_ZERO, Classes
 from .._states.confusion.formula import LabelFormula
-from .._states.confusion.quotients import LIFT, SCOPES, Quotient, Ratio
+from .._states.confusion.quotients import LIFT, SCOPES, Quotient, Ratio, divide
 from .._states.expressions import where
 from .._states.protocol import Cause, Values
 from .kinds import LABELS
 from .registry import Better, Declaration, register, summary_of
 
 Terms = tuple[Values, Values]  # a numerator and a denominator
+Needs = Literal["positive", "negative", "both"] | None
 AVERAGES = {
     "macro": "the mean over the classes",
     "micro": "of the classes' pooled counts",
@@ -30,11 +32,24 @@ COUNTS = {
 }
 
 
-def _formula(name: str, average: str | None, if_filled: Cause, **parameters: float) -> LabelFormula:
+_INFINITE = Cause("it divides by a rate of 0; pass zero_division= to choose a value")
+_ONE_SIDE = Cause("y_true has no positive rows, or no negative ones", in_actuals=True)
+
+
+def _formula(name: str, average: str | None, needs: Needs, **parameters: float) -> LabelFormula:
     ratio = RATIOS[name]
     if parameters:
         ratio = ratio.with_parameters(
             **{name: require_number(name, value, 0, math.inf) for name, value in parameters.items()}
+        )
+    if needs == "both":  # its rates are NaN otherwise, which no program gives
+        compute = (
+            partial(Classes.average, ratio=ratio, average=average)
+            if average
+            else partial(Classes.of_positive, ratio=ratio)
+        )
+        return LabelFormula(
+            compute, _INFINITE, _ONE_SIDE, scope=SCOPES.get(average or "", 1), needs_every_class=average == "macro"
         )
     if average:
         return LabelFormula(
@@ -43,31 +58,29 @@ def _formula(name: str, average: str | None, if_filled: Cause, **parameters: flo
             scope=SCOPES[average],
             needs_every_class=average == "macro",
         )
+    if_filled = (
+        Cause(f"y_true has no {needs} rows, so {DIVIDED_BY_ZERO.text}", in_actuals=True) if needs else DIVIDED_BY_ZERO
+    )
     # Only the general path knows that a class which never occurs has no rates of true negatives either.
     program = None if "tn" in ratio.counts else ratio.program()
     return LabelFormula(lambda classes: classes.of_positive(ratio), if_filled, program=program, scope=1)
 
 
 def declare_ratio(
-    better: Better, *other_names: str, needs: str | None = None
+    better: Better, *other_names: str, needs: Needs = None, reported: bool = True, is_unbounded: bool = False
 ) -> Callable[[Callable[..., Terms]], Ratio]:
-    """Register a function of tp, fp, fn or tn, and of parameters from 0 up. It may need actual rows of one side."""
+    """Register a function of tp, fp, fn or tn, and of parameters from 0 up. It may need actual rows on some sides."""
 
     def declared(terms: Callable[..., Terms]) -> Ratio:
         name = terms.__name__
-        ratio = RATIOS[name] = Ratio.of_terms(terms)
+        ratio = RATIOS[name] = Ratio.of_terms(terms)._replace(is_unbounded=is_unbounded)
         parameters = list(inspect.signature(terms).parameters.values())[len(ratio.counts) :]
-        if_filled = (
-            Cause(f"y_true has no {needs} rows, so {DIVIDED_BY_ZERO.text}", in_actuals=True)
-            if needs
-            else DIVIDED_BY_ZERO
-        )
         for average in (None, *AVERAGES):
-            formula = partial(_formula, name, average, if_filled)
+            formula = partial(_formula, name, average, needs)
             formula.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
             suffix, summary = (f"_{average}", f"{name}: {AVERAGES[average]}.") if average else ("", summary_of(terms))
             others = tuple(other + suffix for other in other_names) + ((f"{average}_{name}",) if average else ())
-            register(Declaration(name + suffix, LABELS, better, summary, formula, others, reported=not parameters))
+            register(Declaration(name + suffix, LABELS, better, summary, formula, others, reported))
         return ratio
 
     return declared
@@ -140,10 +153,41 @@ def f2(tp: Values, fp: Values, fn: Values) -> Terms:
     return _f_terms(tp, fp, fn, 2.0)
 
 
-@declare_ratio("greater", "f_beta")
+@declare_ratio("greater", "f_beta", reported=False)
 def fbeta(tp: Values, fp: Values, fn: Values, *, beta: Values) -> Terms:
     """(1 + beta²)·tp / ((1 + beta²)·tp + beta²·fn + fp)."""
     return _f_terms(tp, fp, fn, beta)
+
+
+def _rates(of_positives: Values, positives: Values, of_negatives: Values, negatives: Values) -> Terms:
+    """Both are NaN unless there are rows on both sides."""
+    first, second = divide(of_positives, positives, math.nan).value, divide(of_negatives, negatives, math.nan).value
+    return first + 0 * second, second + 0 * first
+
+
+@declare_ratio("greater", "youden_j", "informedness", "true_skill_statistic", needs="both", reported=False)
+def youden(tp: Values, fp: Values, fn: Values, tn: Values) -> Terms:
+    """recall - fpr."""
+    hits, false_alarms = _rates(tp, tp + fn, fp, fp + tn)
+    return hits - false_alarms, 1.0 + 0 * tp
+
+
+@declare_ratio("greater", "lr+", "positive_likelihood_ratio", needs="both", reported=False, is_unbounded=True)
+def lr_positive(tp: Values, fp: Values, fn: Values, tn: Values) -> Terms:
+    """The positive likelihood ratio, recall / fpr."""
+    return _rates(tp, tp + fn, fp, fp + tn)
+
+
+@declare_ratio("less", "lr-", "negative_likelihood_ratio", needs="both", reported=False, is_unbounded=True)
+def lr_negative(tp: Values, fp: Values, fn: Values, tn: Values) -> Terms:
+    """The negative likelihood ratio, fnr / specificity."""
+    return _rates(fn, tp + fn, tn, fp + tn)
+
+
+@declare_ratio(None, "positive_rate", "detection_prevalence", "alert_rate", reported=False)
+def selection_rate(tp: Values, fp: Values, fn: Values, tn: Values) -> Terms:
+    """The share of rows that are predicted positive."""
+    return tp + fp, (tp + fp) + (fn + tn)
 
 
 def _count_formula(name: str) -> Callable[[], LabelFormula]:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
-from typing import Literal, TypedDict, TypeVar, Unpack
+from collections.abc import Callable, Collection, Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
 from .._errors import unknown_name
 from .._lazy import lazy
@@ -14,6 +14,8 @@ from .._types import Keywords
 from .kinds import Kind
 
 Better = Literal["greater", "less"] | None
+Takes = Literal["probabilities", "margins", "order"] | None
+Readers = Mapping[str, Callable[[Any], Hashable]]
 Maker = TypeVar("Maker", bound=Callable[..., Formula])
 REQUIRED = inspect.Parameter.empty
 
@@ -21,7 +23,8 @@ REQUIRED = inspect.Parameter.empty
 class Traits(TypedDict, total=False):
     other_names: tuple[str, ...]  # what other libraries call it, for suggestions
     reported: bool  # it is among the default metrics of its kind's report
-    needs_probabilities: bool  # and not merely scores in the right order
+    takes: Takes  # what tuners ask of a classifier, where that is not what its kind says
+    readers: Readers  # for parameters that are no plain numbers: each gives an immutable form, and takes that too
     needs_positive: bool  # of two classes, it matters which is the positive one
 
 
@@ -36,7 +39,8 @@ class Declaration:
     formula: Callable[..., Formula]
     other_names: tuple[str, ...] = ()
     reported: bool = False
-    needs_probabilities: bool = False
+    takes: Takes = None
+    readers: Readers = field(default_factory=dict)
     needs_positive: bool = False
 
     @lazy
@@ -47,6 +51,11 @@ class Declaration:
     @lazy
     def options(self) -> frozenset[str]:
         return frozenset([*self.parameters, *self.kind.options])
+
+    def read(self, options: Keywords) -> Keywords:
+        return options | {
+            name: read(options[name]) for name, read in self.readers.items() if options.get(name) is not None
+        }
 
     def identity(self) -> Keywords:
         """Plain data that tells it from other metrics, also in another process."""

@@ -1,68 +1,106 @@
-"""Metrics of predicted scores and probabilities."""
+"""Metrics of the curves that scores trace as the threshold falls."""
 
 import math
-from functools import cache
 
 import numpy as np
 
-from .._kernels.labels.probabilities import row_losses
-from .._kernels.sums import bases
+from .._errors import require, require_number, require_whole
+from .._kernels.logarithm import log_ratio
 from .._states.confusion.quotients import divide
-from .._states.losses import LossFormula
 from .._states.protocol import Values
-from .._states.ranked.areas import AreaFormula
-from .._states.ranked.segments import Segments
-from .._states.sums.state import SumFormula
-from .._states.sums.terms import mean, term
-from .._types import FloatArray, Numbers
+from .._states.ranked.areas import Area, AreaFormula
+from .._states.ranked.binned import BinnedFormula
+from .._states.ranked.segments import Points, Rises, Segments
+from .._types import FloatArray
 from .kinds import SCORES
 from .registry import declare
-from .values import mean_residual, mse
+
+Curve = AreaFormula | BinnedFormula
+_MOST_BINS = 2**24
+
+
+def _curve(area: Area, max_bins: int | None, least_area: Area | None = None) -> Curve:
+    exact = AreaFormula(area, least_area)
+    return exact if max_bins is None else BinnedFormula(exact, require_whole("max_bins", max_bins, 2, _MOST_BINS))
+
+
+def _of_both_classes(scores: Segments, value: Values) -> Values:
+    by_key = np.where(scores.has_both_classes(), value, math.nan)
+    return by_key if by_key.ndim else by_key.item()
 
 
 def roc_area(scores: Segments) -> Values:
     positives, negatives = scores.scaled_sides()
-    return divide(scores.summed(lambda step: step.run * step.height), 2 * positives * negatives, math.nan).value
+    return divide(scores.summed(lambda step: step.run * step.height, Rises), 2 * positives * negatives, math.nan).value
 
 
-@declare(SCORES, "greater", other_names=("auc", "auroc", "auc_roc", "c_statistic"))
-def roc_auc() -> AreaFormula:
+def partial_roc_area(scores: Segments, limit: float) -> Values:
+    """Scaled as McClish does: chance gives 0.5, and a perfect ranking 1."""
+
+    def doubled_trapezoids(step: Points) -> FloatArray:
+        width, is_cut = np.minimum(step.fpr, limit) - np.minimum(step.fpr_before, limit), step.fpr > limit
+        share = np.divide(width, step.fpr - step.fpr_before, out=np.zeros(len(width)), where=is_cut & (width > 0))
+        height = np.where(is_cut, step.recall_before + share * (step.recall - step.recall_before), step.recall)
+        return width / limit * (step.recall_before + height)
+
+    mean_recall = scores.summed(doubled_trapezoids, Points) / 2
+    return _of_both_classes(scores, (1 + (mean_recall - limit / 2) / (1 - limit / 2)) / 2)
+
+
+@declare(SCORES, "greater", other_names=("auc", "auroc", "auc_roc", "c_statistic", "partial_auc", "pauc"))
+def roc_auc(max_fpr: float | None = None, max_bins: int | None = None) -> Curve:
     """The area under the ROC curve; a tie counts half."""
-    return AreaFormula(roc_area)
+    limit = 1.0 if max_fpr is None else require_number("max_fpr", max_fpr, 0, 1)
+    require(limit > 0, "max_fpr", max_fpr, "above 0")
+    return _curve(roc_area if limit == 1 else lambda scores: partial_roc_area(scores, limit), max_bins)
 
 
 def precision_area(scores: Segments) -> Values:
     positives, _ = scores.scaled_sides()
-    return divide(scores.summed(lambda step: step.rise * step.precision), positives, math.nan).value
+    return divide(scores.summed(lambda step: step.rise * step.precision, Rises), positives, math.nan).value
+
+
+def _smooth_precision_area(scores: Segments) -> Values:
+    """As if a step's positives came a little at a time, after its negatives. No order of them gives less."""
+
+    def integrals(step: Points) -> FloatArray:
+        rise, before = step.recall - step.recall_before, step.recall_before
+        with np.errstate(all="ignore"):
+            false = step.recall / step.precision - step.recall  # as a share of the positives
+            loss = false * log_ratio(step.recall + false, before + false, rise)
+        return np.where(false == 0, rise, np.where(np.isfinite(loss), np.maximum(rise - loss, 0), 0.0))
+
+    return scores.summed(integrals, Points)
 
 
 @declare(SCORES, "greater", needs_positive=True, other_names=("pr_auc", "auprc", "aucpr", "auc_pr", "ap"))
-def average_precision() -> AreaFormula:
+def average_precision(max_bins: int | None = None) -> Curve:
     """The sum over the thresholds of the rise in recall times the precision."""
-    return AreaFormula(precision_area)
+    return _curve(precision_area, max_bins, _smooth_precision_area)
 
 
-def losses_of_rows(is_log: bool, clip: float, marked: Numbers, probabilities: Numbers) -> tuple[FloatArray, float]:
-    """Also how far from 1 the worst row's probabilities add up."""
-    losses = np.empty(len(marked))
-    return losses, row_losses.call(marked, probabilities, is_log, clip, losses)
+@declare(SCORES, "greater", other_names=("kolmogorov_smirnov", "ks_statistic"))
+def ks(max_bins: int | None = None) -> Curve:
+    """The largest |recall - fpr| at any threshold."""
+    return _curve(
+        lambda scores: _of_both_classes(scores, scores.greatest(lambda at: abs(at.recall - at.fpr))), max_bins
+    )
 
 
-@cache
-def mean_loss(factor: float = 1.0) -> SumFormula:
-    return SumFormula(mean_residual().value * factor)
+@declare(SCORES, "greater", needs_positive=True, other_names=("tpr_at_fpr", "sensitivity_at_specificity"))
+def recall_at_fpr(fpr: float, max_bins: int | None = None) -> Curve:
+    """The highest recall at a threshold whose false positive rate is at most this, or 0."""
+    most = require_number("fpr", fpr, 0, 1)
+    return _curve(
+        lambda scores: _of_both_classes(scores, scores.greatest(lambda at: at.recall * (at.fpr <= most))), max_bins
+    )
 
 
-@declare(SCORES, "less", needs_probabilities=True, other_names=("cross_entropy", "logloss", "nll", "bce"))
-def log_loss() -> LossFormula:
-    """The mean of -log(the actual class's probability), which is clipped to [2⁻⁵², 1 - 2⁻⁵²]."""
-    binary = SumFormula(mean(term(bases.surprise, bases.EPSILON)))
-    return LossFormula(binary, lambda *rows: losses_of_rows(True, bases.EPSILON, *rows)[0], lambda classes: mean_loss())
-
-
-@declare(SCORES, "less", needs_probabilities=True, other_names=("brier_score_loss", "brier_loss"))
-def brier() -> LossFormula:
-    """The mean of (probability - outcome)², summed over the classes if there are more than two."""
-    return LossFormula(
-        mse(), lambda *rows: losses_of_rows(False, 0.0, *rows)[0], lambda classes: mean_loss(0.5 if classes == 2 else 1)
+@declare(SCORES, "greater", needs_positive=True, other_names=("recall_at_fixed_precision",))
+def recall_at_precision(precision: float, max_bins: int | None = None) -> Curve:
+    """The highest recall at a threshold whose precision is at least this, or 0."""
+    least = require_number("precision", precision, 0, 1)
+    return _curve(
+        lambda scores: _of_both_classes(scores, scores.greatest(lambda at: at.recall * (at.precision >= least))),
+        max_bins,
     )

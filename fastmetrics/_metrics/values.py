@@ -7,7 +7,7 @@ import numpy as np
 from .._errors import require, require_number
 from .._inputs.rows import no_rows
 from .._kernels.sums import bases
-from .._states.expressions import Expression, Operand, is_finite, sqrt, where
+from .._states.expressions import Expression, Operand, sqrt, where
 from .._states.protocol import Cause
 from .._states.ranked.errors import ErrorFormula
 from .._states.ranked.segments import sort_pairs
@@ -16,7 +16,6 @@ from .._states.sums.terms import (
     ACTUAL,
     ERROR,
     LARGEST_ERROR,
-    PREDICTED,
     ROWS,
     WEIGHT,
     Term,
@@ -28,7 +27,6 @@ from .._states.sums.terms import (
     quotient,
     squared,
     term,
-    times_actual_about_means,
     total,
     underflow_bound,
 )
@@ -50,10 +48,10 @@ CONSTANT = Cause(
 _FEW_VALUES = 512  # a sort of fewer is quicker than a selection and a maximum
 
 SS_TOT = total(about_mean(ACTUAL))
-_IS_ONE_ROW, _IS_CONSTANT = (ROWS < 2, ONE_ROW), (SS_TOT.equals(0), CONSTANT)
+IS_ONE_ROW, IS_CONSTANT = (ROWS < 2, ONE_ROW), (SS_TOT.equals(0), CONSTANT)
 
 
-def _any_actual_within(least: float, most: float, cause: Cause) -> Condition:
+def any_actual_within(least: float, most: float, cause: Cause) -> Condition:
     return ~total(term(bases.actual_within, least, most)).equals(0), cause._replace(in_actuals=True)
 
 
@@ -97,7 +95,7 @@ def _of_ratios(zero_actual: ZeroActual, is_squared: bool, factor: float = 1.0) -
     if skips:
         return SumFormula(value, (weight.equals(0), ALL_ZERO))
     return SumFormula(
-        value, (has_undefined_row(ratios), ZERO_ACTUAL), flawed_actuals=[_any_actual_within(0, 0, ZERO_ACTUAL)]
+        value, (has_undefined_row(ratios), ZERO_ACTUAL), flawed_actuals=[any_actual_within(0, 0, ZERO_ACTUAL)]
     )
 
 
@@ -142,7 +140,7 @@ def _of_log_errors(is_root: bool) -> SumFormula:
     return SumFormula(
         sqrt(mean(squares)) if is_root else mean(squares),
         (has_undefined_row(squares), LOG_DOMAIN),
-        flawed_actuals=[_any_actual_within(-math.inf, -1, LOG_DOMAIN)],
+        flawed_actuals=[any_actual_within(-math.inf, -1, LOG_DOMAIN)],
     )
 
 
@@ -181,7 +179,7 @@ def share_explained(squares: Term, perfect: Operand = 1.0, imperfect: Operand = 
 @declare(VALUES, "greater", reported=True, other_names=("nse", "nash_sutcliffe", "r_squared", "rsq", "r^2"))
 def r2() -> SumFormula:
     """1 - ss_res / ss_tot."""
-    return SumFormula(where(ROWS < 2, math.nan, share_explained(squared(ERROR))), _IS_ONE_ROW, _IS_CONSTANT)
+    return SumFormula(where(ROWS < 2, math.nan, share_explained(squared(ERROR))), IS_ONE_ROW, IS_CONSTANT)
 
 
 @declare(VALUES, "greater", reported=True)
@@ -190,13 +188,13 @@ def adjusted_r2(n_features: int) -> SumFormula:
     freedom = ROWS - n_features - 1
     too_few = Cause(f"it needs more than n_features + 1 = {n_features + 1} rows", in_actuals=True)
     value = where(freedom < 1, math.nan, 1 - (1 - r2().value) * (ROWS - 1) / freedom)
-    return SumFormula(value, _IS_ONE_ROW, (freedom < 1, too_few), _IS_CONSTANT)
+    return SumFormula(value, IS_ONE_ROW, (freedom < 1, too_few), IS_CONSTANT)
 
 
 @declare(VALUES, "greater", reported=True)
 def explained_variance() -> SumFormula:
     """1 - var e / var y."""
-    return SumFormula(where(ROWS < 2, math.nan, share_explained(about_mean(ERROR))), _IS_ONE_ROW, _IS_CONSTANT)
+    return SumFormula(where(ROWS < 2, math.nan, share_explained(about_mean(ERROR))), IS_ONE_ROW, IS_CONSTANT)
 
 
 @declare(VALUES, "less", other_names=("mean_pinball_loss", "pinball_loss", "quantile"))
@@ -210,20 +208,6 @@ def huber(delta: float = 1.0) -> SumFormula:
     """The mean of e²/2 where |e| is at most delta, and of delta·(|e| - delta/2) elsewhere."""
     require(require_number("delta", delta, 0, math.inf) > 0, "delta", delta, "above 0")
     return SumFormula(mean(term(bases.huber, delta)))
-
-
-@declare(VALUES, "greater", other_names=("pearsonr", "pearson_corrcoef", "correlation", "corr", "r"))
-def pearson() -> SumFormula:
-    """The correlation of y and p."""
-    together, of_predictions = total(times_actual_about_means(PREDICTED)), total(about_mean(PREDICTED))
-    # The product of the two variances could overflow. That of the two slopes cannot, and is exactly 1 where p is y.
-    size = sqrt(quotient(together, SS_TOT) * quotient(together, of_predictions))
-    at_most_one = where(size > 1, 1, size)
-    return SumFormula(
-        where(is_finite(size), where(together < 0, 0 - at_most_one, at_most_one), math.nan),
-        (SS_TOT.equals(0), Cause("y_true is constant", in_actuals=True)),
-        (of_predictions.equals(0), Cause("y_pred is constant")),
-    )
 
 
 def median(values: FloatArray, weights: Numbers | None) -> float:

@@ -8,6 +8,7 @@ from typing import Any, overload
 import numpy as np
 
 from .._kernels import programs
+from .._kernels.lowlevel.compile import entry
 from .._types import IntArray
 
 
@@ -31,19 +32,22 @@ class Expression:
     __and__, __or__ = __mul__, __add__
     equals = _operator(programs.EQUAL)
 
+    def __abs__(self) -> Expression:
+        return where(self < 0, 0 - self, self)
+
     def __invert__(self) -> Expression:
         return self.equals(0)
 
     def __bool__(self) -> bool:
         raise TypeError("An expression has no value yet. Choose with where().")
 
-    def sources(self) -> Iterator[Any]:
-        """What its inputs are read from."""
-        if self.operation == programs.INPUT:
+    def sources(self, operation: int = programs.INPUT) -> Iterator[Any]:
+        """What its inputs are read from; or for CONSTANT, the callbacks that it calls."""
+        if self.operation == operation:
             yield self.source
         for operand in self.operands:
             if isinstance(operand, Expression):
-                yield from operand.sources()
+                yield from operand.sources(operation)
 
 
 Operand = Expression | float
@@ -51,6 +55,11 @@ Operand = Expression | float
 
 def given(source: Hashable) -> Expression:
     return Expression(programs.INPUT, source=source)
+
+
+def called(callback: entry, first: Operand, second: Operand) -> Expression:
+    """The callback is compiled only once the program is needed."""
+    return Expression(programs.CALL, first, second, Expression(programs.CONSTANT, source=callback))
 
 
 def sqrt(value: Expression) -> Expression:
@@ -79,6 +88,9 @@ def as_program(results: Sequence[Expression], place_of: Callable[[Any], int]) ->
     def line_of(value: Operand) -> int:
         if not isinstance(value, Expression):
             return lines.setdefault((programs.CONSTANT, int(np.float64(value).view(np.int64)), 0, 0), len(lines))
+        if value.operation == programs.CONSTANT:
+            assert isinstance(value.source, entry)
+            return lines.setdefault((programs.CONSTANT, value.source.address, 0, 0), len(lines))
         if value not in known:
             operands = [place_of(value.source)] if value.operation == programs.INPUT else map(line_of, value.operands)
             line = (value.operation, *operands, 0, 0)[: 1 + programs.OPERANDS]

@@ -14,7 +14,6 @@ from .._inputs.labels import export_labels, restore_labels, sorted_codes, unify
 from .._kernels.labels.cells import NOTHING
 from .._kernels.labels.entries import label_range
 from .._types import Data, IntArray, Labels, Numbers, Stored
-from .protocol import Codes
 
 KEYS = "the group keys are"
 _PLAIN_RANGE = 2**17  # integer keys within a range this wide are their own codes
@@ -47,19 +46,32 @@ def _key_columns(source: Data, argument: str, mask_shape: tuple[int, ...] | None
     }
 
 
+class Codes(NamedTuple):
+    """Each row's key is number `values - first`."""
+
+    values: Numbers
+    first: int = 0
+
+    def from_zero(self) -> IntArray:
+        values = self.values.astype(np.int64, copy=False)
+        return values - self.first if self.first else values
+
+
 class KeyColumns(NamedTuple):
-    """The columns of `groups`, which have `names`, and after them those of `per`."""
+    """The columns of `groups`, which have `names`, and after them those of `per`, which have `unit_names`."""
 
     names: tuple[Hashable, ...]
     columns: list[Column]
+    unit_names: tuple[Hashable, ...] = ()
 
     @staticmethod
-    def read(groups: Data, per: Data, mask_shape: tuple[int, ...] | None) -> KeyColumns:
-        shown = {} if groups is None else _key_columns(groups, "groups", mask_shape)
+    def read(groups: Data, per: Data, mask_shape: tuple[int, ...] | None, argument: str = "groups") -> KeyColumns:
+        shown = {} if groups is None else _key_columns(groups, argument, mask_shape)
         units = {} if per is None else _key_columns(per, "per", mask_shape)
-        return KeyColumns(
-            tuple(str(name) if isinstance(name, str) else name for name in shown), [*shown.values(), *units.values()]
+        names, unit_names = (
+            tuple(str(name) if isinstance(name, str) else name for name in own) for own in (shown, units)
         )
+        return KeyColumns(names, [*shown.values(), *units.values()], unit_names)
 
 
 class Keys(NamedTuple):
@@ -89,6 +101,14 @@ class Keys(NamedTuple):
     def restore(stored: list[Stored]) -> Keys:
         labels, places = zip(*(unify([restore_labels(column)]) for column in stored), strict=True)
         return Keys(labels, tuple(own for (own,) in places))
+
+
+class NamedKeys(NamedTuple):
+    """The columns of the groups come first."""
+
+    keys: Keys
+    group_names: tuple[Hashable, ...]
+    unit_names: tuple[Hashable, ...]
 
 
 def _likely_range(keys: Numbers) -> tuple[int, int]:
@@ -128,13 +148,13 @@ def numbered_keys(pieces: Sequence[Piece], may_miss: bool = False) -> tuple[Keys
     return _combined(labels, columns)
 
 
-def key_union(several: Sequence[Keys]) -> tuple[Keys, list[IntArray]]:
+def key_union(several: Sequence[Keys], where: str = KEYS) -> tuple[Keys, list[IntArray]]:
     """All their keys, and where among these each one's are."""
     if all(several[0].equals(keys) for keys in several[1:]):
         return several[0], [np.arange(several[0].size)] * len(several)
     labels, columns = [], []
     for index in range(len(several[0].labels)):
-        union, moved = unify([keys.labels[index] for keys in several], KEYS)
+        union, moved = unify([keys.labels[index] for keys in several], where)
         labels.append(union)
         columns.append(
             Codes(np.concatenate([new[keys.places[index]] for new, keys in zip(moved, several, strict=True)]))

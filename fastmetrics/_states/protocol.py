@@ -5,7 +5,7 @@ from __future__ import annotations
 import abc
 from collections.abc import Callable, Hashable, Sequence
 from functools import reduce
-from typing import Any, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, NamedTuple, Protocol, Self, TypeVar, runtime_checkable
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from .._inputs.headings import Headings
 from .._inputs.rows import Rows, Span
 from .._threads import fold
 from .._types import Data, FloatArray, IntArray, Keywords, Numbers, Stored
+from .keys import Codes as Codes
+from .keys import NamedKeys
 
 Values = Any  # a Python number, or an array with an axis for the keys, the outputs or both
 Undo = list[Callable[[], None]]  # steps that take back what an update did in place
@@ -39,17 +41,6 @@ class Finished(NamedTuple):
     n: Values
     values: list[Values]
     codes: list[Values]
-
-
-class Codes(NamedTuple):
-    """Each row's key is number `values - first`."""
-
-    values: Numbers
-    first: int = 0
-
-    def from_zero(self) -> IntArray:
-        values = self.values.astype(np.int64, copy=False)
-        return values - self.first if self.first else values
 
 
 class Addends(NamedTuple):
@@ -78,6 +69,26 @@ class Formula(Protocol):
 
     def empty_state(self, formulas: tuple[Any, ...], options: Keywords, keyed: bool, strict: bool) -> State:
         """For these formulas of its family. A strict state also finds flaws of the actuals that predictions hide."""
+
+
+@runtime_checkable
+class HasCompanions(Protocol):
+    """A formula whose metric is reported with others, such as its bounds."""
+
+    def companions(self) -> dict[str, Formula]:
+        """By what follows the metric's name. They are of its family."""
+
+
+class Immutable:
+    """For a state that is a frozen dataclass."""
+
+    __slots__ = ()
+
+    def _replace(self, **changes: object) -> Self:
+        """`dataclasses.replace` would be a good part of a small call."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), **changes)
+        return twin
 
 
 class State(abc.ABC):
@@ -227,6 +238,10 @@ class KeyedState(State):
     @abc.abstractmethod
     def size(self) -> int:
         """Roughly how many entries a merge would move."""
+
+    def with_keys(self, keys: NamedKeys) -> Self:
+        """Just before `finish`, for a formula that has data of its own for each key."""
+        return self
 
     def as_addends(self) -> Addends | None:
         """For resamples of whole keys, if this state is no more than a sum."""

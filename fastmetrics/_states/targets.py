@@ -8,8 +8,10 @@ import numpy as np
 
 from .._errors import require
 from .._inputs.column import Piece
+from .._inputs.faults import PROBABILITIES
 from .._inputs.headings import Headings
 from .._inputs.labels import (
+    NUMBER_KIND,
     coded,
     export_labels,
     find,
@@ -32,7 +34,7 @@ def rows_with(piece: Piece, label: Label) -> BoolArray:
     """Which rows of a checked piece of labels have this label."""
     if piece.names is not None:
         distinct, (places,) = unify([piece.names])
-        return np.asarray(places == find(distinct, label)).take(piece.values)
+        return np.asarray(places == find(distinct, label)).take(piece.values, mode="clip")
     if piece.values.dtype.kind == "b":
         return piece.values if label == 1 else ~piece.values if label == 0 else np.zeros(len(piece.values), bool)
     exact = np.float64(label) if piece.values.dtype.kind == "f" and isinstance(label, int) else label
@@ -103,12 +105,37 @@ class Target(NamedTuple):
         """The class of a single column. `check` refuses this guess wherever it is one."""
         return 1 if self.options.pos_label is None else self.options.pos_label
 
-    def after(self, rows: Rows) -> tuple[Target, Rows]:
+    @property
+    def positive_column(self) -> int:
+        """Among several columns. Without `pos_label` it is the last, unless 1 is a class."""
+        assert self.classes is not None
+        column = find(self.classes, self.positive)
+        return len(self.classes) - 1 if column is None else column
+
+    def negative_and_positive(self) -> Labels:
+        """The two labels that a threshold on a single column chooses between."""
+        self.check()
+        known = self.found if self.options.labels is None else self.options.labels
+        positive = plain_labels(np.fromiter([self.positive], object, 1), "pos_label")
+        negatives = outside(positive, known)
+        if len(negatives) > 1:
+            raise ValueError(f"A threshold tells only two classes apart, and the labels are {preview(known)}.")
+        if not len(negatives):
+            if not (kind_of(known) == NUMBER_KIND and self.positive in (0, 1)):
+                raise ValueError(f"y_true holds only the label {preview(known)}. Pass both classes as labels=.")
+            negatives = (1 - known).astype(known.dtype)
+        are_bools = known.dtype.kind == "b" and self.positive in (0, 1)
+        return np.concatenate([negatives, positive.astype(bool) if are_bools else positive])
+
+    def after(self, rows: Rows, is_one_against_rest: bool = True) -> tuple[Target, Rows]:
         """With these rows' labels; and the rows, with any columns of scores in the order of the classes."""
         options, classes = self.options, None
         if options.multilabel:
             require(options.labels is None, "labels", options.labels, "None for areas of multilabel rows")
             return self.plus(Target(options, np.arange(rows.width), np.arange(rows.width))), rows
+        if rows.roles[0] == PROBABILITIES:  # soft labels
+            found = np.arange(max(rows.width, 2)) if options.labels is None else options.labels
+            return self.plus(Target(options, unify([found])[0], found if rows.width > 1 else None)), rows
         found = distinct_labels(rows.actual, options.omit_missing, rows.columns[2])
         if options.labels is not None:
             require_known(found, options.labels)
@@ -116,7 +143,7 @@ class Target(NamedTuple):
             found = scored_classes(found, rows)
             classes = self._classes_for(found, rows.width)
             rows = by_class(rows, classes)
-            if len(classes) > 2 and options.pos_label is not None:
+            if is_one_against_rest and len(classes) > 2 and options.pos_label is not None:
                 raise ValueError(
                     "With pos_label, pass only that class's column of scores. Without it, all classes count."
                 )
@@ -142,6 +169,8 @@ class Target(NamedTuple):
         if not len(self.found):
             raise no_rows()
         labels = self.found if self.options.labels is None else self.options.labels
+        if self.classes is not None and (self.options.class_axis is not None or self.options.logits):
+            labels = self.classes  # as in neural networks, labels from 0 are the numbers of the columns
         if self.classes is not None:
             _require_a_column_each(labels, len(self.classes), "y_pred")
         check_pos_label(self.options.pos_label, labels)

@@ -81,7 +81,7 @@ class _BoosterMetric:
     def _scores(self, given: Evaluation, options: Keywords) -> tuple[Numbers, Keywords]:
         _predictions.require_scores(given.output, self._metric)
         classes = _predictions.classes_of(given)
-        is_area = not self._bound.declaration.needs_probabilities
+        is_area = self._bound.declaration.takes != "probabilities"
         scores = _predictions.ranking_scores(given) if is_area else _predictions.probabilities(given)
         if given.actual.ndim > 1:
             return scores, options

@@ -135,7 +135,7 @@ class Scorer:
 
     @staticmethod
     def _scores(metric: BoundMetric, estimator: Any, response: Response, y_true: Data) -> tuple[Data, Keywords]:
-        takes_margins = not metric.declaration.needs_probabilities
+        takes_margins = metric.declaration.takes != "probabilities"
         if metric.settings["multilabel"]:
             return _label_scores(estimator, response, takes_margins), {}
         classes = _classes_of(estimator, y_true)

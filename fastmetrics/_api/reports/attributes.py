@@ -18,6 +18,10 @@ class RatiosAndCounts(Generic[Value]):
     f05: Value
     f1: Value
     f2: Value
+    youden: Value
+    lr_positive: Value
+    lr_negative: Value
+    selection_rate: Value
     tp: Value
     fp: Value
     fn: Value
@@ -42,6 +46,10 @@ class EveryScore(RatiosAndCounts[Value]):
     f05_macro: Value
     f1_macro: Value
     f2_macro: Value
+    youden_macro: Value
+    lr_positive_macro: Value
+    lr_negative_macro: Value
+    selection_rate_macro: Value
     precision_micro: Value
     recall_micro: Value
     specificity_micro: Value
@@ -52,6 +60,10 @@ class EveryScore(RatiosAndCounts[Value]):
     f05_micro: Value
     f1_micro: Value
     f2_micro: Value
+    youden_micro: Value
+    lr_positive_micro: Value
+    lr_negative_micro: Value
+    selection_rate_micro: Value
     precision_weighted: Value
     recall_weighted: Value
     specificity_weighted: Value
@@ -62,3 +74,7 @@ class EveryScore(RatiosAndCounts[Value]):
     f05_weighted: Value
     f1_weighted: Value
     f2_weighted: Value
+    youden_weighted: Value
+    lr_positive_weighted: Value
+    lr_negative_weighted: Value
+    selection_rate_weighted: Value

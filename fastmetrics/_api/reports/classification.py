@@ -25,6 +25,7 @@ from ..._states.confusion.formula import LabelFormula
 from ..._states.confusion.options import preview
 from ..._states.confusion.quotients import Quotient, Ratio
 from ..._states.confusion.state import Confusion
+from ..._states.decisions import Decisions
 from ..._states.protocol import Values
 from ..._types import FloatArray, Label, Labels, Numbers
 from ..tables import MOST_ROWS, ByName, Table, Tabular
@@ -33,6 +34,7 @@ from .attributes import EveryScore, RatiosAndCounts, Value
 _PRINTED = ("precision", "recall", "f1")
 _MOST_PRINTED_COLUMNS = 12
 _REPORTED_RATIOS = tuple(name for name in RATIOS if DECLARATIONS[name].reported)
+_PLAIN_RATIOS = tuple(name for name in RATIOS if not DECLARATIONS[name].parameters)
 _OF_ONE_CLASS = (*_REPORTED_RATIOS, *COUNTS)
 _AVERAGED = tuple(f"{ratio}_{average}" for average in AVERAGES for ratio in _REPORTED_RATIOS)
 _OVERALL = tuple(name for name in names_of(LABELS, only_reported=True) if name not in _OF_ONE_CLASS + _AVERAGED)
@@ -46,7 +48,7 @@ def _planned(*options: object) -> Plan:
     return plan_for(_MATRIX, dict(zip(LABELS.options, options, strict=True)))
 
 
-_DEFAULTS = (None, None, None, "warn", "raise", None)
+_DEFAULTS = (None, None, None, "warn", "raise", None, None, False, None)
 _DEFAULT_PLAN = _planned(*_DEFAULTS)
 
 
@@ -105,8 +107,8 @@ class ScoreView(RatiosAndCounts[Value], ByName, Tabular):
         return self._classes.ratio(self._counts, ratio)
 
     def _quotient(self, name: str) -> Quotient:
-        if name not in self._names:
-            raise KeyError(unknown_name("score", name, self._names))
+        if name not in self._names and name not in _PLAIN_RATIOS:
+            raise KeyError(unknown_name("score", name, dict.fromkeys((*self._names, *_PLAIN_RATIOS))))
         if self._counts is None or name in RATIOS:
             return self._ratio(RATIOS[name])
         return Quotient(np.array(self._counts.count(name)))
@@ -116,7 +118,8 @@ class ScoreView(RatiosAndCounts[Value], ByName, Tabular):
             value: Values = self._report._state.quick_value(reading_of(f"{name}_{self._average}"))
             if value == value:
                 return value
-        return _read(name, _WITH_MATRIX, self._classes, self._quotient(name))
+        quotient = self._quotient(name)
+        return _read(name, _WITH_MATRIX if name in self._names else reading_of(name), self._classes, quotient)
 
     def to_dict(self) -> dict[str, Any]:
         return {name: np.asarray(self._quotient(name).value).tolist() for name in self._names}
@@ -144,6 +147,7 @@ class ClassificationReport(EveryScore[float], ByName, Tabular):
     _names = ("matrix", *names_of(LABELS))
 
     def __init__(self, state: object) -> None:
+        state = state.labelled() if isinstance(state, Decisions) else state
         assert isinstance(state, Confusion)
         self._state, self._is_plain = state, state.is_plain()
         if not self._is_plain:  # whatever is wrong is said now

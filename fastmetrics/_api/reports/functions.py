@@ -10,11 +10,12 @@ from ..._inputs.rows import omits_missing
 from ..._metrics.bound import Metrics
 from ..._states.confusion.options import check_zero_division
 from ..._states.ranked.ranking import Ranking
+from ..._states.targets import rows_with
 from ..._types import Data, Label, NanPolicy, ZeroActual, ZeroDivision
 from ..accumulators import ClassificationAccumulator, RegressionAccumulator
 from .classification import ClassificationReport, classification_plan
 from .regression import RegressionReport, regression_plan
-from .thresholds import ThresholdReport, positive_rows
+from .thresholds import ThresholdReport, target_of
 
 
 def regression(
@@ -73,6 +74,9 @@ def classification(
     zero_division: ZeroDivision = "warn",
     nan_policy: NanPolicy = "raise",
     multilabel: bool | None = None,
+    threshold: float | None = None,
+    class_axis: int | None = None,
+    logits: bool = False,
 ) -> ClassificationReport:
     """The confusion matrix and every score derived from it, from one pass over the data.
 
@@ -95,6 +99,12 @@ def classification(
     multilabel : bool, optional
         Whether two-dimensional input has a column of 0 and 1 for each class, or is a mask whose every element is a
         row. It is needed where such input holds only 0 and 1.
+    threshold : float, optional
+        `y_pred` holds the scores of `pos_label`, which is predicted where its score is at least this.
+    class_axis : int, optional
+        `y_pred` has a score for each class along this axis, and the class with the highest is predicted.
+    logits : bool
+        The scores are logits, and `threshold` is still a probability.
 
     Examples
     --------
@@ -102,7 +112,9 @@ def classification(
     >>> c.matrix.tolist(), c.recall, c.macro.recall
     ([[2, 0], [1, 1]], 0.5, 0.75)
     """
-    plan = classification_plan(labels, pos_label, ignore_label, zero_division, nan_policy, multilabel)
+    plan = classification_plan(
+        labels, pos_label, ignore_label, zero_division, nan_policy, multilabel, class_axis, logits, threshold
+    )
     if dask.holds_any(y_true, y_pred, sample_weight):
         return ClassificationAccumulator(**plan.options).update(y_true, y_pred, sample_weight).compute()
     return ClassificationReport(plan.states[0].update(y_true, y_pred, sample_weight))
@@ -141,7 +153,6 @@ def thresholds(
         raise ValueError(
             f"y_score has shape {scores.values.shape}. Pass the positive class's column, such as y_score[:, 1]."
         )
-    ranking = Ranking(
-        positive_rows(actual, as_label(pos_label, "pos_label")), scores.values, weights and weights.values
-    )
-    return ThresholdReport(ranking, zero_division)
+    target = target_of(actual, as_label(pos_label, "pos_label"))
+    ranking = Ranking(rows_with(actual, target.positive), scores.values, weights and weights.values)
+    return ThresholdReport(ranking, target, zero_division)

@@ -1,26 +1,26 @@
 """The result of `fm.thresholds`."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Mapping
+from functools import partial, reduce
 from typing import Any, cast
 
 import numpy as np
 
 from ..._edges import plots
-from ..._errors import warn
+from ..._errors import require, require_number, warn
 from ..._inputs.column import Piece, from_piece
+from ..._inputs.labels import find
 from ..._metrics.bound import MetricLike, Metrics, as_several, one_metric, sign_of
 from ..._metrics.kinds import LABELS
 from ..._metrics.labels import COUNTS, RATIOS
 from ..._metrics.registry import names_of, unknown_metric
 from ..._states.confusion.classes import ONE_CLASS, Classes, Tally
-from ..._states.confusion.counter import NO_PAIRS
-from ..._states.confusion.options import Options, check_pos_label, positive_label
+from ..._states.confusion.options import Options
 from ..._states.confusion.quotients import Quotient, Ratio
 from ..._states.confusion.state import distinct_labels
 from ..._states.ranked.areas import AreaFormula
 from ..._states.ranked.ranking import Ranking, Steps
-from ..._states.targets import rows_with
+from ..._states.targets import Target
 from ..._types import BoolArray, FloatArray, Label, ZeroDivision
 from ..tables import ByName, Table, Tabular
 from .attributes import EveryScore
@@ -28,13 +28,19 @@ from .classification import fbeta_ratio, reading_of
 
 _AREAS = ("roc_auc", "average_precision")
 _BOTH = np.array([0, 1])
+Limits = Mapping[Any, float]  # by name or Metric
 Curve = Callable[[Steps], Quotient]
 
 
-def positive_rows(actual: Piece, pos_label: Label) -> BoolArray:
-    labels = distinct_labels(from_piece("y_true", actual))
-    check_pos_label(pos_label, labels)
-    return rows_with(actual, positive_label(pos_label, labels))
+def target_of(actual: Piece, pos_label: Label) -> Target:
+    target = Target(Options(pos_label=pos_label), distinct_labels(from_piece("y_true", actual)))
+    target.check()
+    return target
+
+
+def _defined(quotient: Quotient) -> FloatArray:
+    """A filled-in 0/0 never wins, and meets no limit."""
+    return np.where(quotient.filled, np.nan, quotient.value)
 
 
 class ThresholdReport(EveryScore[FloatArray], ByName, Tabular):
@@ -42,11 +48,12 @@ class ThresholdReport(EveryScore[FloatArray], ByName, Tabular):
 
     roc_auc: float
     average_precision: float
-    _names = (*names_of(LABELS), *_AREAS)
+    ks: float
+    _names = (*names_of(LABELS), *_AREAS, "ks")
 
-    def __init__(self, ranking: Ranking, zero_division: ZeroDivision = "warn") -> None:
+    def __init__(self, ranking: Ranking, target: Target, zero_division: ZeroDivision = "warn") -> None:
         self._ranking, self._options = ranking, Options(zero_division=zero_division)
-        self.n = ranking.n
+        self.n, self._target = ranking.n, target
 
     @property
     def thresholds(self) -> FloatArray:
@@ -57,33 +64,70 @@ class ThresholdReport(EveryScore[FloatArray], ByName, Tabular):
         """The F-score that counts recall `beta` times as much as precision."""
         return self._ratio(fbeta_ratio(beta), self._ranking.all_steps).value
 
-    def best(self, metric: MetricLike) -> tuple[float, float]:
-        """The threshold at which the metric is best, and its value there. Of equals, the highest threshold wins."""
-        sign, name = sign_of(metric), one_metric(metric).name
-        if one_metric(metric).declaration.kind is not LABELS:
-            raise ValueError(
-                f"{name} does not depend on a threshold. Choose a metric of labels, such as 'f1' or 'mcc'."
-            )
+    def best(
+        self, metric: MetricLike, *, at_least: Limits | None = None, at_most: Limits | None = None, **parameters: object
+    ) -> tuple[float, float]:
+        """The threshold at which a metric is best, and its value there. Of equals, the highest threshold wins.
+
+        Parameters
+        ----------
+        metric : a name or a Metric, of labels
+        at_least, at_most : a mapping from such metrics to numbers, optional
+            Only thresholds that meet all these limits count. If none does, that is an error.
+        **parameters
+            The metric's own, such as `costs`.
+
+        Examples
+        --------
+        >>> from fastmetrics import thresholds
+        >>> thresholds([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.8]).best("recall", at_least={"precision": 0.9})
+        (0.8, 0.5)
+        """
+        sign, bound = sign_of(metric), one_metric(metric)
+        curve = self._curve(bound.with_options(parameters, bound.name) if parameters else bound)
+        limits = [
+            *self._limits("at_least", at_least, np.greater_equal),
+            *self._limits("at_most", at_most, np.less_equal),
+        ]
         if not self._ranking.has_both_classes():
             raise ValueError(f"No threshold is best: {ONE_CLASS.text}.")
-        curve, threshold, best = self._curve(metric), np.nan, -np.inf
+        threshold, best = np.nan, -np.inf
         for steps in self._ranking.steps():
-            values, filled = curve(steps)
-            values = sign * values
-            values[filled] = -np.inf  # a filled-in 0/0 never wins
+            values = sign * _defined(curve(steps))
+            qualifies = reduce(np.logical_and, (is_met(steps) for is_met in limits), values == values)
+            values[~qualifies] = -np.inf
             place = int(values.argmax())
             if values[place] > best:
                 threshold, best = steps.thresholds.item(place), values.item(place)
+        if best == -np.inf and limits:
+            raise ValueError(
+                f"No threshold has a {bound.name} with at_least={at_least} and at_most={at_most}. Relax them."
+            )
         if best == -np.inf:
-            raise ValueError(f"{name} is 0/0 at every threshold, since all the scores are equal.")
+            raise ValueError(f"{bound.name} divides by zero at every threshold, as when all the scores are equal.")
         return threshold, sign * best
+
+    def _limits(self, option: str, limits: Limits | None, meets: np.ufunc) -> list[Callable[[Steps], BoolArray]]:
+        require(limits is None or isinstance(limits, Mapping), option, limits, 'a mapping such as {"precision": 0.9}')
+
+        def check(curve: Curve, limit: float) -> Callable[[Steps], BoolArray]:
+            return lambda steps: meets(_defined(curve(steps)), limit)
+
+        return [
+            check(self._curve(metric), require_number(option, limit, -np.inf, np.inf))
+            for metric, limit in (limits or {}).items()
+        ]
 
     def __getitem__(self, metric: MetricLike) -> Any:
         if isinstance(metric, str) and metric not in self._names:
             raise KeyError(unknown_metric(metric, self._names))
         bound = one_metric(metric)
-        if bound.declaration.name not in _AREAS or bound.chosen:
+        if bound.declaration.kind is LABELS:
             return np.concatenate([part.value for part in map(self._curve(metric), self._ranking.steps())])
+        if not isinstance(bound.formula(), AreaFormula):
+            raise KeyError(unknown_metric(bound.name, self._names))
+        for option in bound.chosen.keys() - bound.declaration.parameters:
+            raise ValueError(f"{bound.name} has its own {option}, but a report's options are settled when it is made.")
         if not self._ranking.has_both_classes():
             warn(f"{bound.name} is undefined: {ONE_CLASS.text}.")
         return self._area(bound)
@@ -100,19 +144,31 @@ class ThresholdReport(EveryScore[FloatArray], ByName, Tabular):
         return cast(AreaFormula, one_metric(metric).formula()).area(self._ranking)
 
     def _ratio(self, ratio: Ratio, steps: Steps) -> Quotient:
-        return ratio.of(partial(self._ranking.count, steps=steps), self._options.fill)
+        return ratio.of(partial(self._ranking.count, steps=steps), ratio.fill(self._options))
 
     def _curve(self, metric: MetricLike) -> Curve:
         """Ratios and counts of the positive class read only the counts that they need."""
-        reading, bound = reading_of(metric), one_metric(metric)
+        bound = one_metric(metric)
         name = bound.declaration.name
+        if bound.declaration.kind is not LABELS:
+            raise ValueError(
+                f"{name} does not depend on a threshold. Choose a metric of labels, such as 'f1' or 'mcc'."
+            )
+        reading = reading_of(metric)
         if name in RATIOS:
             return partial(self._ratio, RATIOS[name].with_parameters(**bound.chosen))
         if name in COUNTS:
             return lambda steps: Quotient(self._ranking.count(name, steps))
-        if reading.pairs != NO_PAIRS:  # of two classes, every miss is equally far
-            reading = reading_of("kappa")
-        return lambda steps: reading.compute(Classes(Tally(_BOTH, self._ranking.both_classes(steps)), self._options))
+        compute = reading.of_two_classes or reading.compute
+        return lambda steps: compute(self._both_classes(steps))
+
+    def _both_classes(self, steps: Steps) -> Classes:
+        """Under their own labels, unless the negatives have several."""
+        counts, target = self._ranking.both_classes(steps), self._target
+        if len(target.found) != 2:
+            return Classes(Tally(_BOTH, counts), self._options)
+        is_positive_first = find(target.found, target.positive) == 0
+        return Classes(Tally(target.found, counts.of_classes([1, 0]) if is_positive_first else counts), self._options)
 
     def _layout(self) -> tuple[list[Table], list[str]]:
         tables: list[Table] = [[["metric", "value"], ["n", self.n], *([name, self._area(name)] for name in _AREAS)]]

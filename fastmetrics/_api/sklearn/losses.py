@@ -16,17 +16,18 @@ from ..._inputs.faults import NUMBERS, SKLEARN_WEIGHTS
 from ..._inputs.labels import as_label, kind_of, unify
 from ..._inputs.matching import are_named_after
 from ..._inputs.rows import Rows, no_rows
+from ..._kernels.class_scores import summaries
 from ..._kernels.sums import bases
-from ..._metrics.scores import losses_of_rows, mean_loss
+from ..._metrics.losses import mean_loss
 from ..._metrics.values import mse
 from ..._states.confusion.options import Options, is_zero_one, positive_label, preview, read_label_list
 from ..._states.confusion.state import distinct_labels
-from ..._states.losses import LossFormula, binary_short_cut
+from ..._states.losses import Loss, binary_short_cut, loss_rows
 from ..._states.protocol import ShortCut
-from ..._states.sums.state import SumFormula
+from ..._states.sums.state import SumFormula, empty_sums
 from ..._states.sums.terms import ERROR, mean, term, total
 from ..._states.targets import Target, by_class, require_known, scored_classes
-from ..._types import Data, FloatArray, Label, Labels, Numbers
+from ..._types import Data, Label, Labels
 from .targets import dtype_of, is_multilabel
 
 
@@ -62,19 +63,21 @@ def _classes(found: Labels, labels: Data, rows: Rows) -> Labels:
 
 
 @cache
-def _formulas(name: str, clip: float) -> tuple[SumFormula, SumFormula]:
-    """For one column, and for the losses of rows of several."""
+def _losses(name: str, clip: float) -> tuple[Loss, Loss]:
+    """For one column, and for several."""
     if name == "brier":
-        return mse(), mean_loss()
+        return Loss(mse(), True), Loss(mean_loss(), True, summaries.squared_distance)
     surprise = term(bases.surprise, clip)
     if name == "log_loss":
-        return SumFormula(mean(surprise)), mean_loss()
-    return SumFormula(total(surprise)), SumFormula(total(ERROR))
+        of_one_column, of_table = SumFormula(mean(surprise)), mean_loss()
+    else:
+        of_one_column, of_table = SumFormula(total(surprise)), SumFormula(total(ERROR))
+    return Loss(of_one_column, True), Loss(of_table, True, summaries.cross_entropy, clip)
 
 
 @cache
 def _short_cut(name: str, clip: float) -> ShortCut:
-    return binary_short_cut(_formulas(name, clip)[0])
+    return binary_short_cut(_losses(name, clip)[0])
 
 
 def _epsilon(y_proba: Data) -> float:
@@ -83,14 +86,8 @@ def _epsilon(y_proba: Data) -> float:
 
 
 def _summed(name: str, rows: Rows, target: Target, epsilon: float) -> float:
-    (binary, of_losses), worst_sums = _formulas(name, epsilon), []
-
-    def row_losses(marked: Numbers, probabilities: Numbers) -> FloatArray:
-        losses, worst = losses_of_rows(name != "brier", epsilon, marked, probabilities)
-        worst_sums.append(worst)
-        return losses
-
-    n, (value,), _ = LossFormula(binary, row_losses, lambda _: of_losses).sums_of(rows, target).finish()
+    loss, worst_sums = _losses(name, epsilon)[target.classes is not None], list[float]()
+    n, (value,), _ = empty_sums((loss.formula,)).added_rows(loss_rows(rows, loss, target, worst_sums)).finish()
     if not n:
         raise no_rows()
     if max(worst_sums, default=0) > math.sqrt(epsilon) + 1e-8:

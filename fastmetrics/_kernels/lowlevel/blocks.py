@@ -107,7 +107,7 @@ def _reader(widening_load: Any, Pointer: Any, commonest: int) -> kernel:  # noqa
     return kernel(copy_rows)
 
 
-_copy_floats = _reader(_widening_load(FLOATS, _as_floats), FloatPointer, FLOAT32)
+copy_floats = _reader(_widening_load(FLOATS, _as_floats), FloatPointer, FLOAT32)
 _copy_ints = _reader(_widening_load(INTS, _as_ints), IntPointer, np.dtype(np.int32).num)
 
 
@@ -116,7 +116,7 @@ def read_floats(array: Array, start: int, count: int, buffer: FloatPointer) -> F
     """Return the rows where they lie if they have the right form already, else in `buffer`, padded with zeros."""
     if (array.format == FLOAT64) & (array.row_step == 8) & (count & (LANES - 1) == 0):
         return floats_at(array.address + 8 * start)
-    _copy_floats(array, start, count, buffer)
+    copy_floats(array, start, count, buffer)
     last = (count - 1) & -LANES
     store(buffer, last, where(lane_numbers() < count - last, load(buffer, last), 0.0))
     return buffer

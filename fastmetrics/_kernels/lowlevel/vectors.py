@@ -160,18 +160,6 @@ def lane_numbers(_: Any) -> Any:
     return _operation(INTS, lambda _: ir.Constant(ir.VectorType(ir.IntType(64), LANES), list(range(LANES))))
 
 
-@intrinsic
-def splat(_: Any, scalar: Any) -> Any:
-    vector = FLOATS if isinstance(scalar, types.Float) else INTS
-    return vector(scalar), lambda context, builder, _, values: _broadcast(context, builder, values[0], scalar, vector)
-
-
-@intrinsic
-def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
-    """a * b + c, rounded once."""
-    return _operation(FLOATS, _llvm("fma.v8f64"), FLOATS, FLOATS, FLOATS)
-
-
 def _vector_address(builder: Any, pointer: Any, index: Any) -> Any:
     return builder.bitcast(builder.gep(pointer, [index]), ir.VectorType(pointer.type.pointee, LANES).as_pointer())
 
@@ -192,7 +180,9 @@ def store(_: Any, pointer: Any, index: Any, vector: Any) -> Any:
     return _operation(types.none, emit, pointer, types.int64, Vector(pointer.dtype))
 
 
-# These three also run on NumPy arrays, so that the reference can share the logarithm.
+# These also run on NumPy arrays, so that the reference can share the logarithm and the exponential.
+def splat(scalar: Any) -> Any:
+    return np.asarray(scalar)
 
 
 def to_bits(values: Any) -> Any:
@@ -207,6 +197,47 @@ def where(condition: Any, if_true: Any, if_false: Any) -> Any:
     return np.where(condition, if_true, if_false)
 
 
+def sqrt(values: Any) -> Any:
+    return np.sqrt(values)
+
+
+_define(sqrt, 1, {FLOATS: _llvm("sqrt.v8f64")})
+
+
+def _sum_and_error(a: Any, b: Any) -> tuple[Any, Any]:
+    total = a + b
+    of_b = total - a
+    return total, (a - (total - of_b)) + (b - of_b)
+
+
+def _halves(value: Any) -> tuple[Any, Any]:
+    spread = value * (2.0**27 + 1)
+    high = spread - (spread - value)
+    return high, value - high
+
+
+def fma(a: Any, b: Any, c: Any) -> Any:
+    """a * b + c, rounded once. NumPy lacks it, so there the product is split, which needs it well within range."""
+    (a_high, a_low), (b_high, b_low), product = _halves(a), _halves(b), a * b
+    product_error = (((a_high * b_high - product) + a_high * b_low) + a_low * b_high) + a_low * b_low
+    total, total_error = _sum_and_error(product, c)
+    rest, lost = _sum_and_error(total_error, product_error)
+    # Rounding the rest to an odd number keeps the last sum from rounding twice.
+    is_even = (lost != 0) & (to_bits(rest) & 1 == 0)
+    return total + np.where(is_even, np.nextafter(rest, np.copysign(np.inf, lost)), rest)
+
+
+@type_callable(fma)
+def _type_fma(_: Any) -> Any:
+    return lambda a, b, c: FLOATS
+
+
+@lower_builtin(fma, types.Any, types.Any, types.Any)
+def _lower_fma(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    operands = [_broadcast(context, builder, *pair, FLOATS) for pair in zip(values, signature.args, strict=True)]
+    return _llvm("fma.v8f64")(builder, *operands)
+
+
 def _define_bit_cast(function: Any, vector: Vector) -> None:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.bitcast(values[0], context.get_value_type(signature.return_type))
@@ -217,6 +248,16 @@ def _define_bit_cast(function: Any, vector: Vector) -> None:
 
 _define_bit_cast(to_bits, INTS)
 _define_bit_cast(from_bits, FLOATS)
+
+
+@type_callable(splat)
+def _type_splat(_: Any) -> Any:
+    return lambda scalar: FLOATS if isinstance(scalar, types.Float) else INTS
+
+
+@lower_builtin(splat, types.Any)
+def _lower_splat(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return _broadcast(context, builder, values[0], signature.args[0], signature.return_type)
 
 
 @type_callable(where)

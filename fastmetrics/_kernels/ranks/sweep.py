@@ -11,6 +11,7 @@ from ..lowlevel.vectors import smaller
 
 RISE, RUN, HEIGHT, PRECISION, STEP_FIELDS = range(5)  # the rows that `rises` writes
 
+RECALL, FPR, RECALL_BEFORE, FPR_BEFORE, POINT_FIELDS = range(STEP_FIELDS, STEP_FIELDS + 5)  # and if there is room
 # Of the positives and of the negatives.
 Rows = tuple[int, int]
 Lefts = tuple[IntPointer, IntPointer]
@@ -78,14 +79,21 @@ def _write_rises(
     negative, positive, rise = 2 * key, 2 * key + 1, advance(floats_at(out.address), first)
     run, height = advance(rise, RUN * out.columns), advance(rise, HEIGHT * out.columns)
     precision = advance(rise, PRECISION * out.columns)
-    up, up_again = _scale_for(_weight_from(totals, positive, bounds, bounds[positive]))
-    across, across_again = _scale_for(_weight_from(totals, negative, bounds, bounds[negative]))
+    all_tp = _weight_from(totals, positive, bounds, bounds[positive]) or 1.0  # of a class that is lacking, rates are 0
+    all_fp = _weight_from(totals, negative, bounds, bounds[negative]) or 1.0
+    (up, up_again), (across, across_again) = _scale_for(all_tp), _scale_for(all_fp)
     tp, fp = _weight_from(totals, positive, bounds, high[0]), _weight_from(totals, negative, bounds, high[1])
     for step in range(count):
         tp_before, tp = tp, _weight_from(totals, positive, bounds, low[0] + lefts[0][step])
         fp_before, fp = fp, _weight_from(totals, negative, bounds, low[1] + lefts[1][step])
         rise[step], run[step] = (tp - tp_before) * up * up_again, (fp - fp_before) * across * across_again
         height[step], precision[step] = (tp + tp_before) * up * up_again, tp / (tp + fp) if tp else 0.0
+        if out.rows == POINT_FIELDS:
+            rise[RECALL * out.columns + step], rise[RECALL_BEFORE * out.columns + step] = (
+                tp / all_tp,
+                tp_before / all_tp,
+            )
+            rise[FPR * out.columns + step], rise[FPR_BEFORE * out.columns + step] = fp / all_fp, fp_before / all_fp
 
 
 @entry

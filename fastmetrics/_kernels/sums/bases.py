@@ -4,13 +4,17 @@ NaN marks a row that leaves the number undefined. Absent rows and padding need n
 ends in a logarithm gives the pair from `reduce_ratio`, which a second loop finishes: in one, the CPU would mostly wait.
 """
 
+import sys
+
 import numpy as np
 
-from ..logarithm import reduce_ratio
+from ..exponential import exp_of_negative
+from ..logarithm import finish_log, log_ratio, reduce_ratio
 from ..lowlevel.compile import kernel
-from ..lowlevel.vectors import Floats, splat, where
+from ..lowlevel.vectors import Floats, any_lane, splat, where
 
 EPSILON = 2.0**-52
+_LARGEST = sys.float_info.max
 
 
 @kernel
@@ -78,8 +82,53 @@ def huber(y: Floats, p: Floats, delta: float) -> Floats:
 
 
 @kernel
-def surprise(y: Floats, p: Floats, clip: float) -> tuple[Floats, Floats]:
+def hard_surprise(y: Floats, p: Floats, clip: float) -> tuple[Floats, Floats]:
     """-log of the probability of what happened, where y is 1 or 0 and p is the probability of 1."""
     p = where(p < clip, clip, where(p > 1.0 - clip, 1.0 - clip, p))
     q = 1.0 - p
     return reduce_ratio(splat(1.0), where(y > 0.0, p, q), where(y > 0.0, q, p))
+
+
+@kernel
+def surprise(y: Floats, p: Floats, clip: float) -> tuple[Floats, Floats]:
+    """The same for any y from 0 to 1."""
+    four_z, whole = hard_surprise(y, p, clip)
+    if not any_lane((y > 0.0) & (y < 1.0)):
+        return four_z, whole
+    other_four_z, other_whole = hard_surprise(where(y > 0.0, 0.0, 1.0), p, clip)
+    share = where(y > 0.0, y, 1.0)
+    return splat(0.0), share * finish_log(four_z, whole) + (1.0 - share) * finish_log(other_four_z, other_whole)
+
+
+@kernel
+def surprise_of_logit(y: Floats, logit: Floats) -> Floats:
+    odds = exp_of_negative(-abs(logit))
+    return where(logit < 0.0, y, 1.0 - y) * abs(logit) + log_ratio(1.0 + odds, splat(1.0), odds)
+
+
+@kernel
+def binary_hinge(y: Floats, margin: Floats) -> Floats:
+    shortfall = 1.0 - where(y > 0.0, margin, -margin)
+    return where(shortfall > 0.0, shortfall, 0.0)
+
+
+@kernel
+def on_right_side(y: Floats, p: Floats, even_odds: float) -> Floats:
+    """1 if the score favours what happened, and a half if it favours neither class."""
+    return where(p == even_odds, 0.5, where(p > even_odds, y, 1.0 - y))
+
+
+@kernel
+def error_within(y: Floats, p: Floats, above: float, most: float) -> Floats:
+    return where((p > above) & (p <= most), y - p, 0.0)
+
+
+@kernel
+def capped(value: Floats) -> Floats:
+    """For a kernel that makes the rows of a formula, which must be finite. NaN becomes the largest number too."""
+    return where(value < _LARGEST, where(value > -_LARGEST, value, -_LARGEST), _LARGEST)
+
+
+@kernel
+def uncapped(y: Floats, p: Floats) -> Floats:
+    return where(y < _LARGEST, y, np.inf)

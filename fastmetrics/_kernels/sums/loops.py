@@ -25,7 +25,7 @@ from ..lowlevel.blocks import BLOCK
 from ..lowlevel.compile import callback, entry, kernel, user_entry
 from ..lowlevel.lookahead import open_cursor, prefetch_next, save_cursor
 from ..lowlevel.memory import IntPointer, address_of, advance, floats_at, ints_at, read_tuple, stack_floats
-from ..lowlevel.vectors import LANES, Floats, load, store, to_bits, where
+from ..lowlevel.vectors import LANES, Floats, load, splat, store, to_bits, where
 from . import bases
 from .steps import SECOND_MOMENT
 
@@ -151,6 +151,19 @@ def _two_loops_over(base: kernel, forms: frozenset[int]) -> Callable[[int], None
 def loops_of(base: kernel) -> Loops:
     make = _loop_over if base.source.__annotations__["return"] is Floats else _two_loops_over
     return cache(lambda forms: callback(make(base, forms)))
+
+
+@cache
+def at_one_value(base: kernel) -> entry:
+    """For a program's CALL, a base that has one parameter and ignores p."""
+
+    def call(address: int) -> None:
+        pair, lanes = floats_at(address), stack_floats(LANES)
+        store(lanes, 0, base(splat(pair[0]), splat(pair[0]), pair[1]))
+        pair[0] = lanes[0]
+
+    call.__name__ = f"{base.source.__name__}_at_one_value"
+    return callback(call)
 
 
 def _custom_loop(function: Callable[..., float], n_parameters: int, second_loop: entry) -> entry:

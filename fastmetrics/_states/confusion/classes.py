@@ -100,14 +100,20 @@ class Classes:
     """A tally under the options. With `absent_classes_count`, as in scikit-learn, an absent class is just 0/0."""
 
     def __init__(
-        self, tally: Tally, options: Options, absent_classes_count: bool = False, are_units: bool = False
-    ) -> None:
-        self.are_units = are_units
+        self, tally: Tally, options: Options, absent_classes_count: bool = False, are_units: bool = False,
+        of_all_groups: Classes | None = None,
+    ) -> None:  # fmt: skip
+        self.are_units, self._of_all_groups = are_units, of_all_groups
         self.tally, self.options, self._absent_classes_count = tally, options, absent_classes_count
         labels = tally.labels if options.labels is None else options.labels
         ignored = None if options.ignore_label is None else find(labels, options.ignore_label)
         self.labels = labels if ignored is None else np.delete(labels, ignored)
         self.shown = tally.counts if self.labels is tally.labels else self._counts_of(self.labels)
+
+    @property
+    def known(self) -> Labels:
+        """The labels that are shown, also those that only other groups have."""
+        return (self._of_all_groups or self).labels
 
     def checked(self) -> Classes:
         """Refuse `labels` and `pos_label` that do not fit the data."""
@@ -145,7 +151,7 @@ class Classes:
         return self._absent_classes_count or bool(self.options.multilabel and "tn" in ratio.counts)
 
     def ratio(self, counts: Counts, ratio: Ratio) -> Quotient:
-        quotient = ratio.of(counts.count, self.options.fill)
+        quotient = ratio.of(counts.count, ratio.fill(self.options))
         occurs = self._counts_absent_classes(ratio) or counts.occurs()
         if occurs.all() if isinstance(occurs, np.ndarray) else occurs:
             return quotient
@@ -154,7 +160,7 @@ class Classes:
     def of_positive(self, ratio: Ratio) -> Quotient:
         """A unit that rightly lacks the positive class keeps its true negatives, or a false positive would pay."""
         if self.are_units and "tn" in ratio.counts:
-            return ratio.of(self.positive().count, self.options.fill)
+            return ratio.of(self.positive().count, ratio.fill(self.options))
         return self.ratio(self.positive(), ratio)
 
     def average(self, ratio: Ratio, average: str) -> Quotient:
@@ -164,7 +170,10 @@ class Classes:
             return self.ratio(counts.pooled(classes), ratio)
         value, filled = self.ratio(counts, ratio)
         weights = counts.count("support") if average == "weighted" else None
-        return Quotient(mean(value, weights), np.logical_or.reduce(filled))
+        overall, is_filled = mean(value, weights), np.logical_or.reduce(filled)
+        if ratio.is_unbounded and self.options.zero_division == "warn":  # a mean without its best classes would mislead
+            overall = np.where(is_filled, np.nan, overall)[()]
+        return Quotient(overall, is_filled)
 
     def single(self, metric: str) -> Counts:
         """The counts of all the classes, for a metric that needs one label for each row."""
@@ -180,13 +189,15 @@ class Reading:
     """A way to read one number from the classes, and the causes of a 0/0 that was filled in and of a NaN.
 
     A `program` lets one kernel call give it for small plain arrays. `scope` says of which counts: those of the
-    class 1, or as `_kernels/labels/scores.py` names them.
+    class 1, or as `_kernels/labels/scores.py` names them. One that needs `pairs` says how to do without them
+    `of_two_classes`.
     """
 
     compute: Callable[[Classes], Quotient]
     if_filled: Cause = DIVIDED_BY_ZERO
     if_nan: Cause = ABSENT_CLASS
     pairs: int = NO_PAIRS
+    of_two_classes: Callable[[Classes], Quotient] | None = None
     program: IntArray | None = None
     scope: int = ANY_LABELS
     needs_every_class: bool = False

@@ -21,7 +21,7 @@ from ..protocol import Undo
 from .amounts import Amounts
 from .dense import Dense, Window, small_table, sum_by_key
 from .sizing import SAMPLE_ROWS, is_affordable, is_worth_matching, next_window, padded_range, seem_to_fill
-from .sparse import Sparse, appended, distinct_cells, margins_of, merged, relabelled
+from .sparse import Sparse, appended, distinct_cells, margins_of, merged, relabelled, renamed
 
 MOST_MATRIX_CLASSES = 10_000
 NO_PAIRS, PAIRS_IF_FEW, ALL_PAIRS = range(3)  # PAIRS_IF_FEW gives them up once the matrix would be refused
@@ -121,6 +121,14 @@ class Counter:
         """Only the margins are kept."""
         margins = margins_of(*self.all_margins())
         self.dense, self.pairs, self.margins = None, [], [relabelled(margins, renamed(margins.keys[0]))]
+
+    def renamed(self, labels: Labels) -> Counter:
+        """Another counter, with these labels in place of their numbers."""
+        twin = self.draft()
+        twin._close()
+        twin.pairs, twin.margins = ([renamed(part, labels) for part in parts] for parts in (twin.pairs, twin.margins))
+        twin.kind = kind_of(labels)
+        return twin
 
     def export(self) -> Stored:
         self._close()

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from ..._errors import InvalidParameterError
 from ..._types import Keywords
+from ..decisions import Decisions
 from ..protocol import State
+from ..targets import Target
 from .classes import Reading
 from .counter import ALL_PAIRS, NO_PAIRS, PAIRS_IF_FEW, Counting
 from .grouped import KeyedConfusion
@@ -21,4 +24,12 @@ class LabelFormula(Reading):
         elif pairs == PAIRS_IF_FEW and parsed.labels is not None:  # the matrix of these few may be asked for
             pairs = ALL_PAIRS
         setup = Setup(formulas, parsed, Counting(pairs, parsed.ignore_label), are_units=keyed and strict)
-        return KeyedConfusion(setup) if keyed else Confusion(setup)
+        make = KeyedConfusion if keyed else Confusion
+        if parsed.threshold is None and parsed.class_axis is None:
+            if parsed.logits:
+                raise InvalidParameterError(
+                    "Logits are no labels. Pass class_axis= for the likeliest class, or threshold=0.5 for one column."
+                )
+            return make(setup)
+        of_numbers = setup._replace(options=parsed._replace(ignore_label=None), counting=Counting(pairs))
+        return Decisions(make(of_numbers), setup, Target(parsed))

@@ -24,7 +24,7 @@ from .multilabel import NO_ROWS, Form, as_single_labels, renumbered
 from .options import Options, positive_label
 from .resamples import actual_classes, value_of
 from .sizing import SAMPLE_ROWS, USUAL_WINDOW, is_affordable_by_key
-from .sparse import Sparse, distinct_cells, merged, relabelled
+from .sparse import Sparse, distinct_cells, merged, relabelled, renamed
 from .state import OfLabels, Setup
 
 _BATCH_CELLS = 2**18  # groups are scored side by side, in a dense table of about this size
@@ -48,7 +48,7 @@ class KeyedConfusion(OfLabels, KeyedState):
     ) -> None:
         self.setup, self.form, self.n_keys, self.cells, self.ends = setup, form, n_keys, cells, ends
 
-    def _with_form(self, form: Form) -> KeyedConfusion:
+    def with_form(self, form: Form) -> KeyedConfusion:
         return KeyedConfusion(self.setup, form, self.n_keys, self.cells, self.ends)
 
     def _with(self, n_keys: int, cells: Sparse | None) -> KeyedConfusion:
@@ -151,16 +151,20 @@ class KeyedConfusion(OfLabels, KeyedState):
         cells = self.cells
         return self._with(self.n_keys, cells and relabelled(cells, renumbered(cells.keys[1], order)))
 
+    def renamed(self, labels: Labels, setup: Setup) -> KeyedConfusion:
+        cells = self.cells and renamed(self.cells, labels, first_axis=1)
+        return KeyedConfusion(setup, self.form)._with(self.n_keys, cells)
+
     def finish(self) -> Finished:
         cells, readings = self.cells, self.setup.readings
         if cells is None:
             raise no_rows()
         self.form.require_clear(self.setup.options.multilabel)
-        groups, options = cells.places[0], self._options_for_all(cells)
+        groups, (options, overall) = cells.places[0], self._of_all_groups(cells)
         starts = np.append(np.flatnonzero(np.diff(groups, prepend=-1)), len(groups))
         counts, results = [], []
         for tally in self._batches(cells, starts):
-            classes = Classes(tally, options, are_units=self.setup.are_units)
+            classes = Classes(tally, options, are_units=self.setup.are_units, of_all_groups=overall)
             counts.append(tally.n)
             results.append([reading.of(classes) for reading in readings])
 
@@ -182,17 +186,17 @@ class KeyedConfusion(OfLabels, KeyedState):
             )
         return Tally.of_margins(cells.keys[0][cells.places[0]], cells.amounts, self.setup.options.multilabel)
 
-    def _options_for_all(self, cells: Sparse) -> Options:
+    def _of_all_groups(self, cells: Sparse) -> tuple[Options, Classes]:
         """Check the options against all groups together, and settle the positive class there."""
         options = self.setup.options
         distinct, places = _distinct_cells(cells, slice(None))
         pooled = Sparse.of_flat(cells.keys[1:], distinct, cells.amounts.summed_by(places, len(distinct)))
         overall = Classes(self._tally(pooled).checked(), options).checked()
         if overall.has_positive:
-            return options._replace(pos_label=positive_label(options.pos_label, overall.labels))
+            return options._replace(pos_label=positive_label(options.pos_label, overall.labels)), overall
         for reading in self.setup.readings:
             reading.compute(overall)  # raises if it needs a positive class
-        return options
+        return options, overall
 
     def _batches(self, cells: Sparse, starts: IntArray) -> Iterator[Tally]:
         """The groups whose cells lie between these starts, side by side. Where that is too wide, in halves."""
@@ -229,7 +233,7 @@ class KeyedConfusion(OfLabels, KeyedState):
         return {"cells": self.cells and self.cells.export()} | self.form.export()
 
     def restore(self, stored: Stored, n_keys: int | None) -> KeyedConfusion:
-        return self._with(n_keys or 0, stored["cells"] and Sparse.restore(stored["cells"]))._with_form(
+        return self._with(n_keys or 0, stored["cells"] and Sparse.restore(stored["cells"])).with_form(
             Form.restore(stored)
         )
 

@@ -1,15 +1,18 @@
 """The options of `fm.classification`, checked."""
 
+import math
 import numbers
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from ..._errors import InvalidParameterError, require, require_flag
+from ..._errors import InvalidParameterError, require, require_flag, require_number, require_whole
 from ..._inputs.containers import as_column
 from ..._inputs.faults import LABELS
 from ..._inputs.labels import NUMBER_KIND, as_label, coded, find, kind_of, readable_labels
 from ..._inputs.rows import Rows, omits_missing
+
+_MOST_AXES = 64
 
 
 class Options(NamedTuple):
@@ -19,17 +22,23 @@ class Options(NamedTuple):
     zero_division: Any = "warn"
     omit_missing: bool = False
     multilabel: bool | None = None
+    threshold: float | None = None
+    class_axis: int | None = None
+    logits: bool = False
 
     @property
     def fill(self) -> float:
         return 0.0 if self.zero_division == "warn" else float(self.zero_division)
 
     @property
+    def counts_one_as_positive(self) -> bool:
+        return self.pos_label in (None, 1) and (self.labels is None or self.labels.tolist() in ([0, 1], [1, 0]))
+
+    @property
     def suit_zero_one(self) -> bool:
-        """Whether rows of 0 and 1 are taken as they are, with 1 as the positive class."""
-        if self.multilabel or self.ignore_label is not None or self.pos_label not in (None, 1):
-            return False
-        return self.labels is None or self.labels.tolist() in ([0, 1], [1, 0])
+        """Whether rows of 0 and 1 are taken as they are."""
+        is_plain = not self.multilabel and self.ignore_label is None and self.class_axis is None
+        return is_plain and self.counts_one_as_positive
 
     def as_keywords(self) -> dict[str, Any]:
         """The options as users spell them, in plain types."""
@@ -41,6 +50,9 @@ class Options(NamedTuple):
             "zero_division": self.zero_division if isinstance(self.zero_division, str) else self.fill,
             "nan_policy": "omit" if self.omit_missing else "raise",
             "multilabel": self.multilabel,
+            "threshold": self.threshold,
+            "class_axis": self.class_axis,
+            "logits": self.logits,
         }
 
 
@@ -68,6 +80,9 @@ def parse_options(
     zero_division: Any = "warn",
     nan_policy: Any = "raise",
     multilabel: Any = None,
+    threshold: Any = None,
+    class_axis: Any = None,
+    logits: Any = False,
 ) -> Options:
     check_zero_division(zero_division)
     ignore_label = as_label(ignore_label, "ignore_label")
@@ -77,8 +92,19 @@ def parse_options(
         multilabel = bool(multilabel)
         require(not multilabel or ignore_label is None, "ignore_label", ignore_label, "None for multilabel rows")
     labels = None if labels is None else read_label_list(labels)
+    pos_label, omit_missing = as_label(pos_label, "pos_label"), omits_missing(nan_policy)
+    require_flag("logits", logits)
+    if threshold is not None:
+        threshold = require_number("threshold", threshold, -math.inf, math.inf)
+        require(
+            not logits or 0 < threshold < 1, "threshold", threshold, "a probability between 0 and 1 with logits=True"
+        )
+        require(class_axis is None, "class_axis", class_axis, "None with a threshold, which cuts one column of scores")
+    if class_axis is not None:
+        class_axis = require_whole("class_axis", class_axis, -_MOST_AXES, _MOST_AXES)
+        require(not multilabel, "class_axis", class_axis, "None for multilabel rows")
     return Options(
-        labels, as_label(pos_label, "pos_label"), ignore_label, zero_division, omits_missing(nan_policy), multilabel
+        labels, pos_label, ignore_label, zero_division, omit_missing, multilabel, threshold, class_axis, bool(logits)
     )
 
 

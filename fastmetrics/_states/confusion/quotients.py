@@ -16,6 +16,7 @@ from ..._types import IntArray, Numbers
 from ..expressions import Expression, Operand, as_program, given, where
 from ..protocol import Values
 from ..sums.totals import exact_sum
+from .options import Options
 
 LIFT = 2.0**60  # keeps products with the least weights from underflowing, and changes no other result
 SCOPES = {"macro": quick.MACRO, "micro": quick.MICRO, "weighted": quick.WEIGHTED}
@@ -44,13 +45,17 @@ class Ratio(NamedTuple):
 
     terms: Callable[..., tuple[Values, Values]]
     counts: tuple[str, ...]
+    is_unbounded: bool = False  # so that 0 is no stand-in for a division by zero
 
     @staticmethod
     def of_terms(terms: Callable[..., tuple[Values, Values]]) -> "Ratio":
         return Ratio(terms, tuple(name for name in inspect.signature(terms).parameters if name in _INPUTS))
 
     def with_parameters(self, **parameters: Operand) -> "Ratio":
-        return Ratio(partial(self.terms, **parameters), self.counts)
+        return self._replace(terms=partial(self.terms, **parameters))
+
+    def fill(self, options: Options) -> float:
+        return math.nan if self.is_unbounded and options.zero_division == "warn" else options.fill
 
     def of(self, count: Callable[[str], Values], fill: float) -> Quotient:
         """From rounded counts, which `count` gives by name."""

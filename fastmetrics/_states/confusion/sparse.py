@@ -90,6 +90,12 @@ def relabelled(table: Sparse, labels: NDArray[Any]) -> Sparse:
     return _summed([table._replace(keys=(*table.keys[:-1], labels))])
 
 
+def renamed(table: Sparse, labels: NDArray[Any], first_axis: int = 0) -> Sparse:
+    """The table with labels in place of their numbers, on each axis from the first."""
+    axes = [labels.take(numbers.astype(np.intp), mode="clip") for numbers in table.keys[first_axis:]]  # some are unused
+    return _summed([table._replace(keys=(*table.keys[:first_axis], *axes))])
+
+
 def distinct_cells(flat: NDArray[Any], size: int) -> tuple[NDArray[Any], NDArray[Any]]:
     """`np.unique` and its inverse, for places in a dense table of this size."""
     if size > _MOST_SPARSE * len(flat):

@@ -42,7 +42,11 @@ class OfLabels(State):
     def __init__(self, setup: Setup, form: Form) -> None:
         self.setup, self.form = setup, form
 
-    def _with_form(self, form: Form) -> Self:
+    def with_form(self, form: Form) -> Self:
+        raise NotImplementedError
+
+    def renamed(self, labels: Labels, setup: Setup) -> Self:
+        """Another state, with these labels in place of their numbers."""
         raise NotImplementedError
 
     @property
@@ -58,15 +62,15 @@ class OfLabels(State):
 
     def read(self, y_true: Data, y_pred: Data, sample_weight: Data, first_row: int = 0) -> tuple[Self, Rows]:
         rows, form = read_labels(y_true, y_pred, sample_weight, self.setup.options.multilabel, first_row, self.form)
-        return self._with_form(form).with_orders_of(rows), rows
+        return self.with_form(form).with_orders_of(rows), rows
 
     def having_read(self, other: State) -> Self:
         assert isinstance(other, OfLabels)
-        return self._with_form(other.form)
+        return self.with_form(other.form)
 
     def with_orders_of(self, rows: Rows) -> Self:
         """Only pairs of labels can be far apart."""
-        return self if self.setup.counting.pairs == NO_PAIRS else self._with_form(self.form.with_orders_of(rows))
+        return self if self.setup.counting.pairs == NO_PAIRS else self.with_form(self.form.with_orders_of(rows))
 
     def reweigher(self, rows: Rows) -> Reweigher:
         return resamples.reweigher(self.setup.readings[0], self.setup.options, self.form, rows)
@@ -81,7 +85,7 @@ class Confusion(OfLabels):
     def __init__(self, setup: Setup, counter: Counter | None = None, form: Form = NO_ROWS) -> None:
         self.setup, self.counter, self.form = setup, counter or Counter(setup.counting), form
 
-    def _with_form(self, form: Form) -> Confusion:
+    def with_form(self, form: Form) -> Confusion:
         self.form = form
         return self
 
@@ -141,6 +145,9 @@ class Confusion(OfLabels):
     def reordered(self, order: list[int], predicted: Headings) -> Confusion:
         self.counter.relabel(lambda labels: renumbered(labels, order))
         return self
+
+    def renamed(self, labels: Labels, setup: Setup) -> Confusion:
+        return Confusion(setup, self.counter.renamed(labels), self.form)
 
     def tally(self) -> Tally:
         multilabel = self.setup.options.multilabel

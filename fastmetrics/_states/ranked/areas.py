@@ -3,24 +3,27 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from ..._inputs.arguments import indicator_rows, score_rows
 from ..._inputs.arrays import is_sparse
-from ..._inputs.column import Piece
+from ..._inputs.column import Column, Piece
 from ..._inputs.faults import NUMBERS
 from ..._inputs.headings import Headings
 from ..._inputs.labels import find
 from ..._inputs.rows import Rows
-from ..._types import Data, IntArray, Keywords, Stored
+from ..._kernels.class_scores.summaries import log_sum_exp
+from ..._types import Data, FloatArray, IntArray, Keywords, Numbers, Stored
 from ..confusion.classes import ONE_CLASS
 from ..confusion.options import parse_options
 from ..confusion.quotients import mean
 from ..protocol import Cause, Finished, Reweigher, ShortCut, State, Values
+from ..score_rows import mask_shape, read_scores
+from ..summaries import summarised
 from ..targets import Target, class_places, rows_with
 from .bags import Bag
 from .ranking import plain_ranking
@@ -28,17 +31,31 @@ from .resamples import resampler
 from .segments import Segments, sorted_segments
 from .state import Columns, Ranked
 
+Area = Callable[[Segments], Values]
+Kept = TypeVar("Kept")
+
 
 class AreaFormula(NamedTuple):
-    """`area` is of one class against the rest. With a column for each class, the metric is their mean."""
+    """`area` is of one class against the rest. With a column for each class, the metric is their mean.
 
-    area: Callable[[Segments], Values]
+    `least_area` is for an area that can be less when tied positives come one by one.
+    """
+
+    area: Area
+    least_area: Area | None = None
     family: str = "areas"
     needs_every_class: bool = True
     causes: tuple[Cause, ...] = (ONE_CLASS, Cause("a class is in no row of y_true, or in all", in_actuals=True))
 
     def empty_state(self, formulas: tuple[AreaFormula, ...], options: Keywords, keyed: bool, strict: bool) -> Areas:
         return Areas(formulas, keyed, np.zeros(int(not keyed), np.int64), target=Target(parse_options(**options)))
+
+
+def _log_probabilities(places: IntArray, logits: Numbers) -> FloatArray:
+    """A row for each class. They rank as the probabilities do, without the ties where those round to 0 or 1."""
+    top, rest, _ = summarised(log_sum_exp, NUMBERS, places, logits)
+    with np.errstate(over="ignore"):
+        return np.maximum(np.subtract(logits.T, top, order="C") - rest, -sys.float_info.max)
 
 
 @dataclass(frozen=True)
@@ -56,9 +73,10 @@ class Areas(Ranked):
         return classes is not None and len(classes) == 2 and not self.target.options.multilabel
 
     def read(self, y_true: Data, y_pred: Data, sample_weight: Data, first_row: int = 0) -> tuple[Self, Rows]:
-        if self.target.options.multilabel:
-            return self, indicator_rows(y_true, y_pred, sample_weight, first_row, predicted_role=NUMBERS)
-        return self, score_rows(y_true, y_pred, sample_weight, "y_pred", offset=first_row)
+        return self, read_scores(self.target.options, y_true, y_pred, sample_weight, first_row)
+
+    def mask_shape(self, actual: Column, predicted: Column) -> tuple[int, ...] | None:
+        return mask_shape(self.target.options, actual, predicted)
 
     def prepared(self, rows: Rows) -> tuple[Self, Rows]:
         target, rows = self.target.after(rows)
@@ -76,32 +94,38 @@ class Areas(Ranked):
             indicators = y.values.toarray() if is_sparse(y.values) else y.values  # type: ignore[attr-defined]
             return tuple(Bag(scores, own != 0) for scores, own in zip(p.values.T, indicators.T, strict=True))
         places = class_places(y, classes)
-        return tuple(Bag(scores, places == column) for column, scores in enumerate(p.values.T))
+        by_class = _log_probabilities(places, p.values) if self.target.options.logits else p.values.T
+        return tuple(Bag(scores, places == column) for column, scores in enumerate(by_class))
 
-    def _scored(self, columns: Columns) -> Columns:
+    def _scored(self, columns: tuple[Kept, ...]) -> tuple[Kept, ...]:
         target = self.target
         if target.classes is not None and (self._is_binary or target.options.pos_label is not None):
             return (columns[find(target.classes, target.positive) or 0],)
         return columns
 
-    def _of_classes(self, classes: Iterable[Segments]) -> tuple[list[Values], list[Values]]:
+    def _of_class(self, segments: Segments) -> tuple[list[Values], Values]:
+        return [formula.area(segments) for formula in self.formulas], segments.has_both_classes()
+
+    def _over_classes(self, classes: Iterable[tuple[list[Values], Values]]) -> tuple[list[Values], list[Values]]:
+        """The values and codes, from each class's areas and whether it has rows on both sides."""
         areas, is_complete = [], True
-        for segments in classes:
-            areas.append([formula.area(segments) for formula in self.formulas])
-            is_complete &= segments.has_both_classes()
-        codes = [(1 - is_complete) * (1 if self.target.classes is None else 2)] * len(self.formulas)
-        if len(areas) == 1:
-            return areas[0], codes
-        means = [np.where(np.isnan(own).any(axis=0), np.nan, mean(own)) for own in np.array(areas).swapaxes(0, 1)]
-        return [one if one.ndim else one.item() for one in means], codes
+        for own, has_both_sides in classes:
+            areas.append(own)
+            is_complete &= has_both_sides
+        values, codes = areas[0], [(1 - is_complete) * (1 if self.target.classes is None else 2)] * len(self.formulas)
+        if len(areas) > 1:
+            means = [np.where(np.isnan(own).any(axis=0), np.nan, mean(own)) for own in np.array(areas).swapaxes(0, 1)]
+            values = [one if one.ndim else one.item() for one in means]
+        return (list(map(np.atleast_1d, values)), list(map(np.atleast_1d, codes))) if self.keyed else (values, codes)
 
     def _results(self, columns: Columns) -> tuple[list[Values], list[Values]]:
         n_keys = len(self.counts)
-        values, codes = self._of_classes(
-            Segments(*sorted_segments(np.asarray(bag.is_positive), bag.values, bag.weights, bag.keys, n_keys))
+        return self._over_classes(
+            self._of_class(
+                Segments(*sorted_segments(np.asarray(bag.is_positive), bag.values, bag.weights, bag.keys, n_keys))
+            )
             for bag in self._scored(columns)
         )
-        return (list(map(np.atleast_1d, values)), list(map(np.atleast_1d, codes))) if self.keyed else (values, codes)
 
     def short_cut(self) -> ShortCut | None:
         def area(y_true: Data, y_score: Data, sample_weight: Data) -> float:
@@ -115,7 +139,7 @@ class Areas(Ranked):
         classes = list(map(resampler, state._scored(state._columns())))
 
         def reweighed(drawn: IntArray) -> Values:
-            values, codes = state._of_classes(resample(drawn) for resample in classes)
+            values, codes = state._over_classes(state._of_class(resample(drawn)) for resample in classes)
             return math.nan if codes[0] else values[0]
 
         return reweighed

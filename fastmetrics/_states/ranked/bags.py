@@ -11,9 +11,20 @@ import numpy as np
 from ..._kernels.exact.limbs import LIMB_BITS
 from ..._types import BoolArray, FloatArray, IntArray, Numbers, Stored
 from ..confusion.dense import sum_by_key
+from ..limbs import Limbs
 from .segments import in_segments
 
-_DTYPES = (np.float64, np.bool_, np.float64, np.int64)
+_DTYPES = (np.float64, np.bool_, np.float64, np.int64, np.float64)
+
+
+def float_parts(sums: Limbs) -> tuple[IntArray, FloatArray]:
+    """An exact sum of weights may need more than one float, so each of its limbs gives one. Also whose each is."""
+    digits, first_limb = sums.unsigned()
+    owners, limbs = digits.nonzero()
+    with np.errstate(over="ignore"):
+        return owners, np.ldexp(
+            digits[owners, limbs].astype(np.float64), LIMB_BITS * (first_limb + limbs.astype(np.intc))
+        )
 
 
 class Bag(NamedTuple):
@@ -23,6 +34,7 @@ class Bag(NamedTuple):
     is_positive: BoolArray | None = None
     weights: Numbers | None = None
     keys: IntArray | None = None
+    actuals: Numbers | None = None
 
     @property
     def size(self) -> int:
@@ -43,17 +55,13 @@ class Bag(NamedTuple):
         ordered = np.sort(self.values)
         if np.count_nonzero(ordered[1:] != ordered[:-1]) > self.size // 2:
             return self
-        columns = [column for column in (self.values, self.is_positive, self.keys) if column is not None]
+        columns = [column for column in (self.values, self.actuals, self.is_positive, self.keys) if column is not None]
         order = np.lexsort(columns)
         is_first = np.arange(self.size) == 0
         for column in columns:
             is_first[1:] |= column[order[1:]] != column[order[:-1]]
         firsts, weights = order[is_first], None if self.weights is None else self.weights[order]
-        digits, first_limb = sum_by_key(np.cumsum(is_first) - 1, weights, len(firsts)).limbs.unsigned()
-        # An exact sum of weights may need more than one float, so each of its limbs becomes a row.
-        rows, limbs = digits.nonzero()
-        with np.errstate(over="ignore"):
-            parts = np.ldexp(digits[rows, limbs].astype(np.float64), LIMB_BITS * (first_limb + limbs.astype(np.intc)))
+        rows, parts = float_parts(sum_by_key(np.cumsum(is_first) - 1, weights, len(firsts)).limbs)
         if len(rows) > self.size // 2 or not np.isfinite(parts).all():
             return self
         return self.where(firsts[rows])._replace(weights=parts)
@@ -63,7 +71,7 @@ class Bag(NamedTuple):
 
     @staticmethod
     def restore(stored: Stored) -> Bag:
-        columns = zip(map(stored.__getitem__, Bag._fields), _DTYPES, strict=True)
+        columns = zip(map(stored.get, Bag._fields), _DTYPES, strict=True)
         size = len(stored["values"])
         return Bag._make(None if column is None else np.array(column, dtype).reshape(size) for column, dtype in columns)
 

@@ -5,21 +5,19 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._inputs.arguments import require_outputs, value_rows
 from ..._inputs.column import Piece
-from ..._inputs.headings import Headings
 from ..._inputs.rows import Rows
 from ..._kernels.plain import plain_rows
 from ..._threads import each
-from ..._types import Data, FloatArray, IntArray, Keywords, Numbers, Stored
+from ..._types import Data, FloatArray, IntArray, Keywords, Numbers
 from ..protocol import Cause, Reweigher, ShortCut, Values
 from .bags import Bag
-from .state import Columns, Ranked
+from .outputs import OfOutputs
+from .state import Columns
 
 _ROWS_IN_CACHE = 2**16
 
@@ -36,26 +34,7 @@ class ErrorFormula(NamedTuple):
         return Errors(formulas, keyed, np.zeros(int(not keyed), np.int64), omits=options["nan_policy"] == "omit")
 
 
-@dataclass(frozen=True)
-class Errors(Ranked):
-    omits: bool = False
-    outputs: int = 0  # until rows are seen
-
-    @property
-    def omit_missing(self) -> bool:
-        return self.omits
-
-    def read(self, y_true: Data, y_pred: Data, sample_weight: Data, first_row: int = 0) -> tuple[Self, Rows]:
-        return self, value_rows(y_true, y_pred, sample_weight, first_row)
-
-    def _with_outputs(self, outputs: int) -> Self:
-        if self.outputs and outputs:
-            require_outputs(self.outputs, outputs)
-        return self if self.outputs else self._replace(outputs=outputs)
-
-    def prepared(self, rows: Rows) -> tuple[Self, Rows]:
-        return self._with_outputs(rows.width), rows
-
+class Errors(OfOutputs):
     def _bags(self, y: Piece, p: Piece) -> Columns:
         errors = np.empty((self.outputs, len(y.values)))
 
@@ -104,15 +83,3 @@ class Errors(Ranked):
             return state._of_all(self.formulas[0], tuple(bag.where(chosen) for bag in columns))
 
         return reweighed
-
-    def plus(self, other: Self) -> Self:
-        return super().plus(other)._with_outputs(other.outputs)
-
-    def reordered(self, order: list[int], predicted: Headings) -> Self:
-        return self._with_columns(order)
-
-    def export(self) -> Stored:
-        return super().export() | {"outputs": self.outputs}
-
-    def restore(self, stored: Stored, n_keys: int | None) -> Self:
-        return super().restore(stored, n_keys)._with_outputs(stored["outputs"])

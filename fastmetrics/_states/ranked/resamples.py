@@ -1,6 +1,7 @@
 """The curves of a bootstrap's resamples, which all share one sort and one list of steps."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -9,9 +10,8 @@ from ..._kernels.exact.entries import running_counts
 from ..._kernels.ranks import sweep
 from ..._types import FloatArray, IntArray, Numbers
 from ..protocol import drawn_weights
-from ..sums.totals import exact_sum_of_parts
 from .bags import Bag
-from .segments import STEPS_A_TASK, Rises, Segments, sorted_segments
+from .segments import STEPS_A_TASK, Segments, Steps, Task, sorted_segments
 
 
 class Resample(Segments):
@@ -21,14 +21,14 @@ class Resample(Segments):
         super().__init__(ordered.scores, weights, ordered.starts, totals)
         self.lefts = lefts
 
-    def summed(self, term: Callable[[Rises], FloatArray]) -> float:
-        def terms(first: int) -> FloatArray:
+    def _tasks_of_one_key(self, kind: type[Steps]) -> list[Task[Steps]]:
+        def steps(first: int) -> tuple[Steps, IntArray]:
             lefts = self.lefts[:, first : first + STEPS_A_TASK + 1]
-            out = np.empty((sweep.STEP_FIELDS, lefts.shape[1] - 1))
+            out = np.empty((len(kind._fields), lefts.shape[1] - 1))
             sweep.rises_of_steps.call(self.totals, self.starts, lefts, out)
-            return term(Rises._make(out))
+            return kind._make(out), self.starts[:0]
 
-        return exact_sum_of_parts(terms, range(0, self.lefts.shape[1] - 1, STEPS_A_TASK))
+        return [partial(steps, first) for first in range(0, self.lefts.shape[1] - 1, STEPS_A_TASK)]
 
 
 def resampler(bag: Bag) -> Callable[[IntArray], Resample]:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -30,6 +31,23 @@ class Rises(NamedTuple):
     run: FloatArray
     height: FloatArray
     precision: FloatArray
+
+
+class Points(NamedTuple):
+    """The same, and the rates after and before each step."""
+
+    rise: FloatArray
+    run: FloatArray
+    height: FloatArray
+    precision: FloatArray
+    recall: FloatArray
+    fpr: FloatArray
+    recall_before: FloatArray
+    fpr_before: FloatArray
+
+
+Steps = TypeVar("Steps", Rises, Points)
+Task = Callable[[], tuple[Steps, IntArray]]  # some steps, and the key of each, from the first key among them
 
 
 def sort_pairs(values: FloatArray, payload: FloatArray) -> None:
@@ -120,23 +138,44 @@ class Segments:
             return math.frexp(self.sides.item(1))[0], math.frexp(self.sides.item(0))[0]
         return np.frexp(self.sides[1::2])[0], np.frexp(self.sides[::2])[0]
 
-    def _rises(self, first_key: int, end_key: int, lowest: float, highest: float, room: int) -> tuple[Rises, IntArray]:
-        out, keys = np.empty((sweep.STEP_FIELDS, room)), np.empty(room, np.int64)
+    def _steps(
+        self, kind: type[Steps], first_key: int, end_key: int, lowest: float, highest: float, room: int
+    ) -> tuple[Steps, IntArray]:
+        out, keys = np.empty((len(kind._fields), room)), np.empty(room, np.int64)
         count = sweep.rises.call(self.scores, self.totals, self.starts, first_key, end_key, lowest, highest, out, keys)
-        return Rises._make(out[:, :count]), keys[:count]
+        return kind._make(out[:, :count]), keys[:count]
 
-    def summed(self, term: Callable[[Rises], FloatArray]) -> Values:
-        """The exact sum of a term over the thresholds."""
-        if len(self.sides) == 2:
-            # Each side has at most so many distinct scores between two of these limits.
-            pivots = np.unique(self.scores[:: STEPS_A_TASK // 2]).tolist() if len(self.scores) > STEPS_A_TASK else []
-            room = min(len(self.scores), STEPS_A_TASK + 2)
-            limits = list(itertools.pairwise([-math.inf, *pivots, math.inf]))
-            return exact_sum_of_parts(lambda between: term(self._rises(0, 1, *between, room)[0]), limits)
+    def _tasks_of_one_key(self, kind: type[Steps]) -> list[Task[Steps]]:
+        # Each side has at most so many distinct scores between two of these limits.
+        pivots: list[float] = (
+            np.unique(self.scores[:: STEPS_A_TASK // 2]).tolist() if len(self.scores) > STEPS_A_TASK else []
+        )
+        room = min(len(self.scores), STEPS_A_TASK + 2)
+        limits = itertools.pairwise([-math.inf, *pivots, math.inf])
+        return [partial(self._steps, kind, 0, 1, *between, room) for between in limits]
 
+    def _by_key(self, kind: type[Steps], reduced: Callable[[Steps, IntArray, int], FloatArray]) -> FloatArray:
         def of_keys(keys: tuple[int, int]) -> FloatArray:
             first, end = keys
-            rises, numbers = self._rises(first, end, -math.inf, math.inf, self.starts[2 * end] - self.starts[2 * first])
-            return exact_sums_by_key(term(rises), numbers, end - first)
+            room = self.starts[2 * end] - self.starts[2 * first]
+            return reduced(*self._steps(kind, first, end, -math.inf, math.inf, room), end - first)
 
         return np.concatenate(each(of_keys, _key_ranges(self.starts, 2 * STEPS_A_TASK)))
+
+    def summed(self, term: Callable[[Steps], FloatArray], kind: type[Steps]) -> Values:
+        """The exact sum of a term over the thresholds."""
+        if len(self.sides) == 2:
+            return exact_sum_of_parts(lambda task: term(task()[0]), self._tasks_of_one_key(kind))
+        return self._by_key(kind, lambda steps, keys, n_keys: exact_sums_by_key(term(steps), keys, n_keys))
+
+    def greatest(self, term: Callable[[Points], FloatArray]) -> Values:
+        """The greatest of a term over the thresholds, or 0."""
+        if len(self.sides) == 2:
+            return float(max(each(lambda task: term(task()[0]).max(initial=0), self._tasks_of_one_key(Points))))
+
+        def of_keys(steps: Points, keys: IntArray, n_keys: int) -> FloatArray:
+            greatest = np.zeros(n_keys)
+            np.maximum.at(greatest, keys, term(steps))
+            return greatest
+
+        return self._by_key(Points, of_keys)

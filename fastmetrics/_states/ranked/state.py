@@ -12,7 +12,7 @@ import numpy as np
 from ..._inputs.column import Piece
 from ..._inputs.rows import Rows, Span, no_rows
 from ..._types import IntArray, Stored
-from ..protocol import Codes, Finished, KeyedState, Values, stacked
+from ..protocol import Codes, Finished, Immutable, KeyedState, Values, stacked
 from .bags import Bag, joined
 
 Columns = tuple[Bag, ...]  # some rows: a bag for each column
@@ -32,7 +32,7 @@ def _pooled(parts: Sequence[Columns]) -> Columns:
 
 
 @dataclass(frozen=True)
-class Ranked(KeyedState):
+class Ranked(KeyedState, Immutable):
     """`fresh` parts may still be views of the caller's arrays. `counts` has the rows of each key, or of all."""
 
     is_a_sum = False
@@ -50,12 +50,6 @@ class Ranked(KeyedState):
     @abc.abstractmethod
     def _results(self, columns: Columns) -> tuple[list[Values], list[Values]]:
         """The value of each formula, and its code."""
-
-    def _replace(self, **changes: object) -> Self:
-        """`dataclasses.replace` would be a good part of a small call."""
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self), **changes)
-        return twin
 
     @property
     def rows(self) -> int:
@@ -121,6 +115,7 @@ class Ranked(KeyedState):
         for bag in columns:  # the kernels trust what they are given
             has_keys = bag.keys is not None and 0 <= bag.keys.min() <= bag.keys.max() < len(counts)
             is_weighed = bag.weights is None or 0 < bag.weights.min() <= bag.weights.max() < np.inf
-            if has_keys != self.keyed or not is_weighed or np.isnan(bag.values).any():
+            are_numbers = not np.isnan(bag.values).any() and (bag.actuals is None or np.isfinite(bag.actuals).all())
+            if has_keys != self.keyed or not is_weighed or not are_numbers:
                 raise ValueError("The stored values are damaged.")
         return self._replace(counts=counts, parts=(columns,) if columns else ())

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..._kernels import programs
 from ..._kernels.lowlevel.compile import entry
 from ..._kernels.sums import statistics, steps
 from ..._lazy import lazy
@@ -95,6 +96,11 @@ class Recipe:
             step[[steps.LINEAR, steps.OTHER_LINEAR]] = [self._places[one] for one in _centring(term)] or 0
             step[steps.FIRST_PARAMETER :].view(np.float64)[: len(term.parameters)] = term.parameters
         return table
+
+    @property
+    def callbacks(self) -> set[entry]:
+        """Those whose addresses `first_value` holds."""
+        return set(self._results[0][0].sources(programs.CONSTANT))
 
     @lazy
     def program(self) -> IntArray:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from ..._kernels.exact.terms import ABSOLUTE, SQUARE, VALUE
 from ..._kernels.lowlevel.compile import kernel
 from ..._kernels.sums import bases, statistics
-from ..._kernels.sums.loops import Loops, loops_of
+from ..._kernels.sums.loops import Loops, at_one_value, loops_of
 from ..._kernels.sums.steps import CROSS_MOMENT, FIRST_MOMENT, SECOND_MOMENT
-from ..expressions import Expression, given, where
+from ..expressions import Expression, called, given, where
 
 # Pickles store a sum under its name.
 _NAMES = {
@@ -95,6 +95,11 @@ def times_actual_about_means(of: Term) -> Term:
 
 WEIGHT = total(ONE)
 ROWS, LARGEST_ERROR = given(Statistic(None, statistics.ROWS)), given(Statistic(None, statistics.LARGEST_ERROR))
+
+
+def applied(base: kernel, value: Expression, parameter: float) -> Expression:
+    """A base of y alone, with a statistic in the place of y."""
+    return called(at_one_value(base), value, parameter)
 
 
 def quotient(top: Expression, bottom: Expression) -> Expression:

@@ -8,10 +8,12 @@ from typing import TypeVar
 
 import numpy as np
 
+from ..._inputs.column import Piece
 from ..._kernels.exact import entries
 from ..._threads import fold
 from ..._types import FloatArray, IntArray, Numbers
-from .state import SumFormula, empty_sums
+from ..protocol import Codes
+from .state import SumFormula, Sums, empty_sums
 from .table import Table
 from .terms import ERROR, total
 
@@ -49,6 +51,21 @@ def exact_sum_of_parts(make_part: Callable[[Task], Numbers], tasks: Sequence[Tas
 
 def exact_sums_by_key(values: FloatArray, keys: IntArray, n_keys: int) -> FloatArray:
     return _rounded(_added(Table.empty(n_keys, len(_RECIPE.terms)), values, keys))
+
+
+def formula_by_key(
+    formula: SumFormula, y: Numbers, p: Numbers, weights: Numbers | None, keys: IntArray | None, n_keys: int
+) -> tuple[FloatArray, IntArray]:
+    """Its value and code for each key, from checked rows. Without keys there is one."""
+    sums: Sums | None
+    if keys is None:
+        sums = empty_sums((formula,)).update(y, p, weights)
+    else:
+        empty = empty_sums((formula,), keyed=True).with_outputs(1).spread(n_keys, np.empty(0, np.intp))
+        sums = empty.added([Piece(y), Piece(p), None if weights is None else Piece(weights)], Codes(keys), True)
+    assert sums is not None
+    _, (values,), (codes,) = sums.finish()
+    return np.atleast_1d(values), np.atleast_1d(codes).astype(np.intp)
 
 
 def running_totals(weights: Numbers, starts: IntArray | None = None, from_top: bool = False) -> FloatArray:

@@ -1,0 +1,1 @@
+"""Loops over tables that have a column of scores for each class."""

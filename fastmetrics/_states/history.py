@@ -1,0 +1,146 @@
+"""The past values of one series or of many, which give a forecast's error its scale."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Hashable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from .._inputs.arguments import with_keys
+from .._inputs.containers import side_by_side
+from .._inputs.faults import NUMBERS
+from .._inputs.headings import Headings, column_order
+from .._inputs.numbers import read_numbers
+from .._inputs.rows import Rows
+from .._lazy import lazy
+from .._types import BoolArray, Data, FloatArray, IntArray, Labels
+from .keys import KeyColumns, Keys, NamedKeys, key_union, numbered_keys
+from .sums.state import SumFormula
+from .sums.totals import formula_by_key
+
+
+class Scales(NamedTuple):
+    """For each series and output, the error of repeating the value of a season before, and whether any row has one."""
+
+    errors: FloatArray
+    exist: BoolArray
+
+
+class History:
+    """Immutable. `values` has a column for each output, and its rows series by series, each in time order."""
+
+    def __init__(self, source: Data) -> None:
+        values, keys = source, None
+        if isinstance(source, tuple) and len(source) == 2 and hasattr(source[0], "__len__"):
+            values, keys = source
+        if isinstance(values, Mapping):
+            named = side_by_side(list(values.values()), "history")
+            values = named._replace(headings=Headings(None, tuple(values)))
+        column = read_numbers(values, "history")
+        if not column.shape[0]:
+            raise ValueError("history is empty. Pass the training series, in time order.")
+        self.headings = column.headings
+        self.values: FloatArray = Rows([column], [NUMBERS]).unchecked()[0].astype(np.float64, copy=False)
+        self.values = self.values.reshape(len(self.values), -1)
+        if np.isinf(self.values).any():
+            raise ValueError("history contains infinity. Clip such values, or mark them as missing.")
+        self.keys: Keys | None = None
+        self.series: IntArray | None = None
+        self.key_names: tuple[Hashable, ...] = ()
+        if keys is not None:
+            self._sort_by(KeyColumns.read(keys, None, None, "history's keys"), Rows([column], [NUMBERS]))
+        self._scales: dict[tuple[SumFormula, int], Scales] = {}
+
+    def _sort_by(self, columns: KeyColumns, rows: Rows) -> None:
+        keyed = with_keys(rows, columns.columns)
+        keys, codes = numbered_keys(Rows(keyed.columns[1:], keyed.roles[1:]).whole(omit=False))
+        series = codes.from_zero()
+        occurs = np.bincount(series, minlength=keys.size) > 0
+        self.keys, self.key_names = keys.where(np.flatnonzero(occurs)), columns.names
+        self.series = series.copy() if occurs.all() else (occurs.cumsum() - 1)[series]
+        if np.count_nonzero(np.diff(self.series)) >= self.keys.size:  # some series is in several runs
+            order = np.argsort(self.series, kind="stable")
+            self.values, self.series = self.values[order], self.series[order]
+
+    @lazy
+    def has_gaps(self) -> bool:
+        return bool(np.isnan(self.values).any())
+
+    def scales(self, formula: SumFormula, season: int) -> Scales:
+        if (formula, season) not in self._scales:
+            by_output = [self._naive_errors(formula, season, values) for values in self.values.T]
+            self._scales[formula, season] = Scales(*map(np.column_stack, zip(*by_output, strict=True)))
+        return self._scales[formula, season]
+
+    def _naive_errors(self, formula: SumFormula, season: int, values: FloatArray) -> tuple[FloatArray, BoolArray]:
+        n_series, now, before = 1 if self.keys is None else self.keys.size, values[season:], values[:-season]
+        series = None if self.series is None else self.series[season:]
+        counts = np.ones(len(now), bool) if series is None else np.equal(series, np.asarray(self.series)[:-season])
+        if self.has_gaps:
+            counts &= ~np.isnan(now - before)
+        if not counts.any():
+            return np.zeros(n_series), np.zeros(n_series, bool)
+        errors, _ = formula_by_key(formula, now, before, None if counts.all() else counts, series, n_series)
+        return errors, np.ones(1, bool) if series is None else np.bincount(series[counts], minlength=n_series) > 0
+
+    def series_of(self, named: NamedKeys | None, has_rows: BoolArray) -> IntArray:
+        """The series of each key. The history's keys are those of the units, or of the groups, or both together."""
+        if self.keys is None:
+            if named is not None and named.unit_names:
+                raise ValueError("With per=, history is a pair (values, keys), whose keys say whose each value is.")
+            return np.zeros(len(has_rows), np.intp)
+        if named is None:
+            raise ValueError("history has keys, so pass each row's series as per=.")
+        wanted = self._matching_columns(named)
+        union, (ours, theirs) = key_union([self.keys, wanted], "the keys of history and of the rows are")
+        series = np.full(union.size, -1)
+        series[ours] = np.arange(self.keys.size)
+        lacking = np.flatnonzero(has_rows & (series[theirs] < 0))
+        if len(lacking):
+            key = ", ".join(str(wanted.column(index)[lacking[0]]) for index in range(len(wanted.labels)))
+            raise ValueError(f"{len(lacking)} series have no history, first {key!r}. Add it, or drop their rows.")
+        return series[theirs]
+
+    def _matching_columns(self, named: NamedKeys) -> Keys:
+        keys, names, width = named.keys, (*named.group_names, *named.unit_names), len(self.key_names)
+        if width not in (len(names), len(named.unit_names)):
+            raise ValueError(f"history has {width} key columns, and the series have {len(named.unit_names or names)}.")
+        order = column_order(
+            Headings(None, self.key_names), Headings(None, names[-width:]), "history's keys and the rows'"
+        )
+        columns = [len(names) - width + place for place in order or range(width)]
+        return Keys(tuple(keys.labels[column] for column in columns), tuple(keys.places[column] for column in columns))
+
+    def _key_columns(self) -> dict[Hashable, Labels]:
+        assert self.keys is not None
+        return {name: self.keys.column(index)[self.series] for index, name in enumerate(self.key_names)}
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """As what a user would pass, so that pickles name no class of ours."""
+        values: object = self.values
+        if self.values.shape[1] > 1 and self.headings.columns and not self.headings.numbered:
+            values = dict(zip(self.headings.columns, self.values.T, strict=True))
+        return tuple, ([values, None if self.keys is None else self._key_columns()],)
+
+    @lazy
+    def _digest(self) -> str:
+        order = slice(None) if self.series is None else np.argsort(self.series, kind="stable")
+        digest = hashlib.sha256(np.nan_to_num(self.values[order] + 0.0, nan=np.inf).tobytes())
+        if self.keys is not None:
+            digest.update(repr([self.keys.export(), np.bincount(np.asarray(self.series)).tolist()]).encode())
+        return digest.hexdigest()[:16]
+
+    def __repr__(self) -> str:
+        return f"<history {self._digest} of {len(self.values)} rows>"
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, History) and self._digest == other._digest)
+
+    def __hash__(self) -> int:
+        return len(self.values)
+
+
+def read_history(source: Data) -> History:
+    return source if isinstance(source, History) else History(source)

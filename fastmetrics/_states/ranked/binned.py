@@ -1,0 +1,148 @@
+"""The state of the areas in bounded memory, and the bounds on their exact values."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ..._inputs.column import Piece
+from ..._inputs.rows import Rows, Span, no_rows
+from ..._types import IntArray, Keywords, Stored
+from ..confusion.options import parse_options
+from ..protocol import Cause, Codes, Finished, Formula, Reweigher, ShortCut, Values, drawn_weights
+from ..targets import Target
+from .areas import Area, AreaFormula, Areas
+from .bins import Bins
+
+ESTIMATE, LEAST, MOST = range(3)
+_SLACK = 2.0**-42  # far more than the rounding of an area
+_SPAN_ROWS = 2**18
+_FIRST_ROWS_A_BIN = 8  # these find how coarse the bins must be, so that the other rows need no sort
+
+
+class BinnedFormula(NamedTuple):
+    """`result` is ESTIMATE, LEAST or MOST."""
+
+    exact: AreaFormula
+    max_bins: int
+    result: int = ESTIMATE
+    needs_every_class: bool = True
+
+    @property
+    def causes(self) -> Sequence[Cause]:
+        """A bound does not warn, as its metric does."""
+        return [cause._replace(silent=self.result != ESTIMATE) for cause in self.exact.causes]
+
+    @property
+    def family(self) -> tuple[str, int]:
+        return "binned", self.max_bins
+
+    def companions(self) -> dict[str, Formula]:
+        return {"min": self._replace(result=LEAST), "max": self._replace(result=MOST)}
+
+    def empty_state(self, formulas: tuple[BinnedFormula, ...], options: Keywords, keyed: bool, strict: bool) -> Binned:
+        return Binned(formulas, keyed, np.zeros(int(not keyed), np.int64), target=Target(parse_options(**options)))
+
+    def of(self, bins: Bins, cached: dict[int, Any]) -> Values:
+        """Any order within the bins gives a value between those of the best, the worst, and a tie."""
+
+        def area(function: Area, lead: int) -> Values:
+            if lead not in cached:
+                cached[lead] = bins.segments(lead)
+            return function(cached[lead])
+
+        tied = area(self.exact.area, 0)
+        if self.result == ESTIMATE:
+            return tied
+        best, worst = area(self.exact.area, 1), area(self.exact.least_area or self.exact.area, -1)
+        if self.result == LEAST:
+            bound = np.maximum(np.minimum(tied, np.minimum(best, worst)) - _SLACK, 0)
+        else:
+            bound = np.minimum(np.maximum(tied, np.maximum(best, worst)) + _SLACK, 1)
+        by_key = np.where(bins.is_in_doubt(), bound, tied)
+        return by_key if np.ndim(tied) else by_key.item()
+
+
+@dataclass(frozen=True)
+class Binned(Areas):
+    """It keeps no rows, but `bins` for each column."""
+
+    bins: tuple[Bins, ...] = field(default=(), kw_only=True)
+
+    @property
+    def _most(self) -> int:
+        return self.formulas[0].max_bins
+
+    @property
+    def size(self) -> int:
+        return len(self.counts) + sum(column.size for column in self.bins)
+
+    def spans(self, rows: Rows) -> list[Span]:
+        return rows.spans(10.0 * rows.width, _SPAN_ROWS, max(_SPAN_ROWS, self._most))
+
+    def added(self, pieces: Sequence[Any], codes: Codes | None, checked: bool) -> Self:
+        state = super().added(pieces, codes, checked)
+        if not state.fresh:
+            return state
+        columns = []
+        for bag, bins in zip(state.fresh[0], self.bins or [None] * len(state.fresh[0]), strict=True):
+            first_rows = 0 if bins else _FIRST_ROWS_A_BIN * self._most * len(self.counts)
+            if bins is None:
+                bins = Bins.of(bag.where(slice(first_rows)), np.zeros(len(self.counts), np.int64)).fitted(self._most)
+            if first_rows < bag.size:
+                bins = bins.plus(Bins.of(bag.where(slice(first_rows, None)), bins.dropped_bits)).fitted(self._most)
+            columns.append(bins)
+        return state._replace(fresh=(), bins=tuple(columns))
+
+    def plus(self, other: Self) -> Self:
+        total = super().plus(other)
+        if not (self.bins and other.bins):
+            return total._replace(bins=self.bins or other.bins)
+        pairs = zip(self.bins, other.bins, strict=True)
+        return total._replace(bins=tuple(ours.plus(theirs).fitted(self._most) for ours, theirs in pairs))
+
+    def emptied(self) -> Self:
+        return super().emptied()._replace(bins=())
+
+    def spread(self, n_keys: int, places: IntArray) -> Self:
+        return super().spread(n_keys, places)._replace(bins=tuple(one.spread(n_keys, places) for one in self.bins))
+
+    def _with_columns(self, order: list[int]) -> Self:
+        return self._replace(bins=tuple(self.bins[place] for place in order)) if self.bins else self
+
+    def _of_bins(self, bins: Bins) -> tuple[list[Values], Values]:
+        segments: dict[int, Any] = {}
+        return [formula.of(bins, segments) for formula in self.formulas], segments[0].has_both_classes()
+
+    def finish(self) -> Finished:
+        self.target.check(needs_positive=self._is_binary)
+        if not self.bins:
+            raise no_rows()
+        values, codes = self._over_classes(map(self._of_bins, self._scored(self.bins)))
+        return Finished(self.counts if self.keyed else self.rows, values, codes)
+
+    def short_cut(self) -> ShortCut | None:
+        return None
+
+    def reweigher(self, rows: Rows) -> Reweigher:
+        empty, rows = self.prepared(rows)
+        y, p, w = rows.read((0, rows.n))
+
+        def reweighed(drawn: IntArray) -> Values:
+            kept = drawn > 0
+            pieces = [y.where(kept), p.where(kept), Piece(drawn_weights(drawn, w)[kept])]
+            _, (value, *_), (code, *_) = empty.added(pieces, None, True).finish()
+            return math.nan if code else value
+
+        return reweighed
+
+    def export(self) -> Stored:
+        return super().export() | {"bins": [column.export() for column in self.bins]}
+
+    def restore(self, stored: Stored, n_keys: int | None) -> Self:
+        state = super().restore(stored, n_keys)
+        return state._replace(bins=tuple(Bins.restore(column, len(state.counts)) for column in stored["bins"]))

@@ -1,0 +1,102 @@
+"""The ranked state of lists of items, each with a relevance and a score. A key is one list."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ..._inputs.arguments import value_rows
+from ..._inputs.column import Piece
+from ..._inputs.faults import RELEVANCES
+from ..._inputs.rows import Rows
+from ..._types import Data, Keywords, Stored
+from ..confusion.options import parse_options
+from ..protocol import Cause, Codes, Finished, State
+from ..score_rows import ignoring, read_scores
+from ..targets import Target, rows_with
+from .bags import Bag
+from .pairs import ByKey, Paired, Pairs
+from .state import Columns
+
+MOST_REPEATS = 2**26  # the items that weights may add
+
+
+class ListFormula(NamedTuple):
+    statistic: Callable[[Pairs], ByKey]
+    causes: Sequence[Cause]
+    family: str = "lists"
+    needs_every_class: bool = False
+
+    def empty_state(self, formulas: tuple[ListFormula, ...], options: Keywords, keyed: bool, strict: bool) -> Lists:
+        target = Target(parse_options(**options))
+        return Lists(
+            formulas, keyed, np.zeros(int(not keyed), np.int64), omits=target.options.omit_missing, target=target
+        )
+
+
+@dataclass(frozen=True)
+class Lists(Paired):
+    """With `pos_label`, the actuals are labels, and that one has the relevance 1."""
+
+    target: Target = field(kw_only=True)
+
+    @property
+    def _has_labels(self) -> bool:
+        return self.target.options.pos_label is not None
+
+    def read(self, y_true: Data, y_pred: Data, sample_weight: Data, first_row: int = 0) -> tuple[Self, Rows]:
+        options = self.target.options
+        if self._has_labels:
+            rows = read_scores(options, y_true, y_pred, sample_weight, first_row)
+        else:
+            rows = value_rows(y_true, y_pred, sample_weight, first_row).with_role(0, RELEVANCES)
+            rows = rows if options.ignore_label is None else ignoring(rows, options.ignore_label)
+        if rows.width > 1:
+            raise ValueError(
+                f"y_pred has {rows.width} columns, and a ranked list has one score for each item. "
+                "For several lists, flatten both arguments and pass each item's list as per=."
+            )
+        return self, rows
+
+    def prepared(self, rows: Rows) -> tuple[Self, Rows]:
+        state, rows = super().prepared(rows)
+        return state._replace(target=self.target.after(rows)[0]) if self._has_labels else state, rows
+
+    def having_read(self, other: State) -> Self:
+        assert isinstance(other, Lists)
+        return self._replace(target=other.target)
+
+    def added(self, pieces: Sequence[Any], codes: Codes | None, checked: bool) -> Self:
+        if pieces[2] is not None and (pieces[2].values % 1).any():
+            raise ValueError(
+                "In a ranked list a row of weight 3 stands for three items, so sample_weight must hold whole numbers. "
+                "To weigh whole lists, average the result of fm.score_groups."
+            )
+        return super().added(pieces, codes, checked)
+
+    def _bags(self, y: Piece, p: Piece) -> Columns:
+        return (Bag(p.values, actuals=rows_with(y, self.target.positive) if self._has_labels else y.values),)
+
+    def _pairs(self, bag: Bag) -> Pairs:
+        if bag.weights is not None and bag.weights.sum(dtype=np.float64) > self.rows + MOST_REPEATS:
+            raise ValueError(
+                f"sample_weight may add at most {MOST_REPEATS:,} items to ranked lists. Use smaller weights."
+            )
+        return super()._pairs(bag)
+
+    def plus(self, other: Self) -> Self:
+        return super().plus(other)._replace(target=self.target.plus(other.target))
+
+    def finish(self) -> Finished:
+        if self._has_labels:
+            self.target.check()
+        return super().finish()
+
+    def export(self) -> Stored:
+        return super().export() | self.target.export()
+
+    def restore(self, stored: Stored, n_keys: int | None) -> Self:
+        return super().restore(stored, n_keys)._replace(target=self.target.restore(stored))

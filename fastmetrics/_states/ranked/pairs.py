@@ -1,0 +1,125 @@
+"""The ranked state that keeps each prediction with its actual value, for the metrics of their two orders."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._inputs.column import Piece
+from ..._inputs.rows import Rows
+from ..._kernels.ranks import ties
+from ..._lazy import lazy
+from ..._threads import each
+from ..._types import FloatArray, IntArray, Keywords, Numbers
+from ..confusion.counts import require_light
+from ..protocol import Cause, Reweigher, Values, drawn_weights
+from ..sums.state import SumFormula
+from ..sums.totals import formula_by_key, running_totals
+from .bags import Bag
+from .outputs import OfOutputs
+from .segments import sorted_segments
+from .state import Columns
+
+ByKey = tuple[FloatArray, IntArray]  # values and their codes
+_WORTH_THREADS = 20_000  # rows
+
+
+class Order(NamedTuple):
+    """Values in ascending order within each key, the row that each came from, and where each key starts."""
+
+    values: FloatArray
+    rows: IntArray
+    starts: IntArray
+
+    @staticmethod
+    def of(values: Numbers, keys: IntArray | None, n_keys: int) -> Order:
+        ordered, rows, starts = sorted_segments(
+            np.zeros(len(values), bool), values, np.arange(len(values)), keys, n_keys
+        )
+        return Order(ordered, np.asarray(rows, np.int64), starts[::2].copy())
+
+    def mid_ranks(self, weights: Numbers | None) -> FloatArray:
+        ranks, totals = np.empty(len(self.rows)), None
+        if weights is not None:
+            totals = running_totals(weights[self.rows], self.starts)
+            require_light(totals.max())
+        ties.mid_ranks.call(self.values, self.rows, self.starts, totals, ranks)
+        return ranks
+
+
+class Pairs:
+    """One output's rows. They are sorted once, for all formulas and resamples."""
+
+    def __init__(self, bag: Bag, n_keys: int, orders: dict[str, Order] | None = None) -> None:
+        assert bag.actuals is not None
+        self.bag, self.actuals, self.n_keys = bag, bag.actuals, n_keys
+        self._orders = {} if orders is None else orders
+
+    def order_of(self, side: str) -> Order:
+        """Of "actuals", or of "values", which are the predictions."""
+        if side not in self._orders:
+            self._orders[side] = Order.of(getattr(self.bag, side), self.bag.keys, self.n_keys)
+        return self._orders[side]
+
+    def drawn(self, times: IntArray) -> Pairs:
+        weights = drawn_weights(times, None if self.bag.weights is None else Piece(self.bag.weights))
+        return Pairs(self.bag._replace(weights=weights), self.n_keys, self._orders)
+
+    @lazy
+    def ranks(self) -> list[FloatArray]:
+        """The mid-ranks of the actuals and of the predictions."""
+
+        def ranks_of(side: str) -> FloatArray:
+            return self.order_of(side).mid_ranks(self.bag.weights)
+
+        sides = ("actuals", "values")
+        return each(ranks_of, sides) if self.bag.size > _WORTH_THREADS else list(map(ranks_of, sides))
+
+    def summed(self, formula: SumFormula, y: Numbers, p: Numbers) -> ByKey:
+        """A formula of two numbers for each row, with the rows' weights."""
+        return formula_by_key(formula, y, p, self.bag.weights, self.bag.keys, self.n_keys)
+
+
+class PairFormula(NamedTuple):
+    statistic: Callable[[Pairs], ByKey]
+    causes: Sequence[Cause]
+    family: str = "pairs"
+    needs_every_class: bool = False
+
+    def empty_state(self, formulas: tuple[PairFormula, ...], options: Keywords, keyed: bool, strict: bool) -> Paired:
+        return Paired(formulas, keyed, np.zeros(int(not keyed), np.int64), omits=options["nan_policy"] == "omit")
+
+
+class Paired(OfOutputs):
+    def _bags(self, y: Piece, p: Piece) -> Columns:
+        actuals, predictions = (side.values.reshape(len(side.values), -1).T for side in (y, p))
+        return tuple(Bag(own, actuals=actual) for actual, own in zip(actuals, predictions, strict=True))
+
+    def _pairs(self, bag: Bag) -> Pairs:
+        return Pairs(bag, len(self.counts))
+
+    def _shaped(self, by_output: Sequence[Numbers]) -> Values:
+        table = by_output[0] if len(by_output) == 1 else np.transpose(by_output)
+        if self.keyed:
+            return table
+        return table[0] if len(by_output) > 1 else table.item()
+
+    def _results(self, columns: Columns) -> tuple[list[Values], list[Values]]:
+        outputs, values, codes = list(map(self._pairs, columns)), [], []
+        for formula in self.formulas:
+            own_values, own_codes = zip(*map(formula.statistic, outputs), strict=True)
+            values.append(self._shaped(own_values))
+            codes.append(self._shaped(own_codes))
+        return values, codes
+
+    def reweigher(self, rows: Rows) -> Reweigher:
+        outputs = list(map(self._pairs, self.added_rows(rows)._columns()))
+
+        def reweighed(drawn: IntArray) -> Values:
+            results = (self.formulas[0].statistic(pairs.drawn(drawn)) for pairs in outputs)
+            return self._shaped([np.where(codes, math.nan, values) for values, codes in results])
+
+        return reweighed

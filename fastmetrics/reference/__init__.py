@@ -1,0 +1,97 @@
+"""The metrics again, short, slow and obvious: whole-array NumPy, `math.fsum` and fractions.
+
+The kernels give these very bits. They share only the logarithm and the exponential. Input is taken to be clean.
+"""
+
+import math
+from typing import Any
+
+from .._metrics.bound import MetricLike, bound_metrics
+from .._metrics.costs import Costs
+from .._metrics.custom import CustomDeclaration
+from .._metrics.kinds import LABELS, VALUES
+from .._states.history import History
+from ._classes import predicted_labels, rows_of_scores
+from ._correlations import concordance, gini, kge, pearson, spearman
+from ._curves import average_precision, ks, recall_at_fpr, recall_at_precision, roc_auc
+from ._deviances import d2_tweedie, gamma_deviance, poisson_deviance, tweedie_deviance
+from ._forecasts import coverage, interval_score, mase, quantile_loss, rmsse
+from ._labels import OF_RATES, classification, cost, linear_kappa, of_rates, quadratic_kappa
+from ._losses import brier, ece, hinge, log_loss, top_k_accuracy
+from ._ranking import average_precision_at_k, mrr, ndcg, precision_at_k
+from ._sums import exact_sum, value_rows
+from ._values import huber, median_ae, pinball, regression
+
+__all__ = [
+    "average_precision",
+    "average_precision_at_k",
+    "brier",
+    "classification",
+    "concordance",
+    "cost",
+    "coverage",
+    "d2_tweedie",
+    "ece",
+    "gamma_deviance",
+    "gini",
+    "hinge",
+    "huber",
+    "interval_score",
+    "kge",
+    "ks",
+    "linear_kappa",
+    "log_loss",
+    "mase",
+    "median_ae",
+    "mrr",
+    "ndcg",
+    "pearson",
+    "pinball",
+    "poisson_deviance",
+    "precision_at_k",
+    "quadratic_kappa",
+    "quantile_loss",
+    "recall_at_fpr",
+    "recall_at_precision",
+    "regression",
+    "rmsse",
+    "roc_auc",
+    "score",
+    "spearman",
+    "top_k_accuracy",
+    "tweedie_deviance",
+]
+
+
+def _plain(option: object) -> object:
+    if isinstance(option, History):
+        return option.values
+    return option.plain() if isinstance(option, Costs) else option
+
+
+def score(y_true: Any, y_pred: Any, metric: MetricLike, *, sample_weight: Any = None, **options: Any) -> float:
+    """What `fm.score` gives for one metric: from the function of its name here, or else from its report."""
+    (bound,) = bound_metrics(metric, options)
+    declaration, name = bound.declaration, bound.declaration.name
+    options = {option: _plain(value) for option, value in bound.chosen.items()}
+    if isinstance(declaration, CustomDeclaration):
+        y, p, w = value_rows(y_true, y_pred, sample_weight)
+        parameters = {parameter: float(bound.settings[parameter]) for parameter in declaration.parameters}
+        terms = [declaration.source(*row, **parameters) for row in zip(y.tolist(), p.tolist(), strict=True)]
+        return math.fsum(w * terms) / exact_sum(w)
+    if declaration.kind is LABELS:
+        if options.get("threshold") is not None or options.get("class_axis") is not None:
+            y_true, scores, weights = rows_of_scores(y_true, y_pred, sample_weight, options)
+            y_pred, sample_weight = (
+                predicted_labels(y_true, scores, options),
+                None if sample_weight is None else weights,
+            )
+        options = {
+            option: value for option, value in options.items() if option not in ("threshold", "class_axis", "logits")
+        }
+    for ratio in OF_RATES:
+        if name.startswith(ratio):
+            return of_rates(ratio, name[len(ratio) + 1 :], y_true, y_pred, sample_weight=sample_weight, **options)
+    function = globals()[name] if name in __all__ else regression if declaration.kind is VALUES else classification
+    result = function(y_true, y_pred, sample_weight=sample_weight, **options)
+    return result[name] if isinstance(result, dict) else result
