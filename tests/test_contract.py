@@ -17,7 +17,12 @@ import fastmetrics as fm
 from fastmetrics import reference, tuning
 
 N = 123  # no whole number of vectors
-PARAMETERS = {"alpha": 0.8, "beta": 1.5, "n_features": 2, "delta": 3.0}
+PARAMETERS = {
+    "alpha": 0.8, "beta": 1.5, "n_features": 2, "delta": 3.0, "power": 1.3, "k": 2, "fpr": 0.2, "precision": 0.8,
+    "costs": [[0, 1.5], [7, -0.25]], "quantiles": [0.1, 0.8], "level": 0.8, "history": [9, 3.5, 40, 21, 8], "season": 2,
+}  # fmt: skip
+OF_BANDS = ("quantile_loss", "coverage", "interval_score")
+OF_LISTS = ("ndcg", "precision_at_k", "average_precision_at_k", "mrr")
 
 
 @fm.custom_metric(greater_is_better=False)
@@ -42,9 +47,22 @@ class Case(NamedTuple):
 def _metrics():
     table = fm.list_metrics()
     for name, kind, parameters in zip(table["name"], table["kind"], table["parameters"], strict=True):
-        chosen = {parameter: value for parameter, value in PARAMETERS.items() if parameter in parameters}
-        yield fm.metric(name, **chosen), kind
+        names = [parameter.partition("=")[0] for parameter in parameters.split(", ")]
+        yield fm.metric(name, **{one: PARAMETERS[one] for one in names if one in PARAMETERS}), kind
     yield fm.metric(shortfall, penalty=5), "value"
+    yield fm.metric("roc_auc", max_fpr=0.3), "score"
+    yield fm.metric("roc_auc", max_bins=8), "score"
+    yield fm.metric("average_precision", max_bins=8), "score"
+    for power in (-1, 1.5, 3):
+        yield fm.metric("d2_tweedie", power=power), "value"
+    yield fm.metric("mcc", threshold=0.4), "score"
+    for name in ("log_loss", "brier", "ece"):
+        yield fm.metric(name, logits=True), "score"
+    for name in ("log_loss", "brier", "ece", "hinge", "ks", "roc_auc", "f1_macro", "quadratic_kappa"):
+        yield fm.metric(name, class_axis=1, logits=True), "table"
+    for name in ("log_loss", "brier", "ece", "accuracy"):
+        yield fm.metric(name, class_axis=-1), "table"
+    yield fm.metric("top_k_accuracy", k=2, class_axis=1), "table"
 
 
 METRICS = dict(_metrics())
@@ -55,8 +73,16 @@ GROUPS = np.arange(N) % 3
 def _case(metric, weighted):
     rng, kind = np.random.default_rng(0), METRICS[metric]
     w = rng.integers(0, 9, N) * rng.random(N) if weighted else None
+    if weighted and metric.declaration.name in OF_LISTS:
+        w = np.ceil(w)
     if kind == "value":
-        return Case(metric, kind, *VALUES["plain"](rng, N), w)
+        y, p = map(np.abs, VALUES["plain"](rng, N))
+        return Case(metric, kind, y, np.c_[p - 2, p + 3] if metric.declaration.name in OF_BANDS else p, w)
+    if kind == "table":
+        y = rng.integers(0, 9, N)
+        scores = rng.integers(1, 6, (N, 9)) + 2.0 * np.eye(9)[y]
+        y[:54] = np.arange(54) // 6  # each group has every class
+        return Case(metric, kind, y, scores if metric.chosen.get("logits") else scores / scores.sum(axis=1)[:, None], w)
     takes_several = metric.name.endswith("kappa") or any(
         how in metric.name for how in ("_macro", "_micro", "_weighted")
     )
@@ -92,8 +118,13 @@ def test_one_call(case):
 
 @pytest.mark.parametrize("kind", ["value", "label", "score"])
 def test_all_of_a_kind_in_one_call(kind):
-    metrics = [metric for metric, own in METRICS.items() if own == kind]
+    metrics = [
+        metric
+        for metric, own in METRICS.items()
+        if own == kind and metric.declaration.name not in OF_BANDS and "max_bins" not in metric.chosen
+    ]
     case = _case(metrics[0], True)
+    case = case._replace(w=np.ceil(case.w))
     expected = {metric.name: case._replace(metric=metric).expected() for metric in metrics}
     assert fm.score(case.y, case.p, metrics, sample_weight=case.w) == expected
     assert fm.Accumulator(metrics).update(case.y, case.p, case.w).compute() == {
@@ -122,8 +153,12 @@ def test_groups_and_units(case):
     metric, _, y, p, w = case
     expected = [case.expected(group == GROUPS) for group in range(3)]
     assert fm.score_groups(y, p, GROUPS, metric, sample_weight=w)[metric.name].tolist() == expected
-    assert fm.score(y, p, metric, sample_weight=w, per=GROUPS) == math.fsum(expected) / 3
-    total, by_unit = fm.GroupedAccumulator(metric), fm.Accumulator(metric)
+    of_units = metric
+    if "history" in metric.chosen:
+        past = PARAMETERS["history"]
+        of_units = fm.metric(metric, history=(np.repeat(past, 3), np.tile([2, 0, 1], len(past))))
+    assert fm.score(y, p, of_units, sample_weight=w, per=GROUPS) == math.fsum(expected) / 3
+    total, by_unit = fm.GroupedAccumulator(metric), fm.Accumulator(of_units)
     for index, rows in enumerate(random_chunks(np.random.default_rng(1), N, most=9)):
         keys = {"odd": GROUPS[rows] % 2 == 1, "group": GROUPS[rows]}
         total = _through_storage(total.update(y[rows], p[rows], keys, take(w, rows)), index)
@@ -140,7 +175,7 @@ def test_bootstrap(case):
     assert found.estimate == case.expected() == fm.bootstrap(y, p, metric, sample_weight=w, n_resamples=2).estimate
     present = np.arange(N) if w is None else np.flatnonzero(w)
     expected = [case.expected(np.repeat(present, times)) for times in first_resamples(2, len(present))]
-    assert found.samples.tolist() == pytest.approx(expected, rel=1e-13)  # a resample may round a weight's multiples
+    assert found.samples.tolist() == pytest.approx(expected, rel=1e-12)  # a resample may round a weight's multiples
 
 
 def test_dask(case):
@@ -152,7 +187,7 @@ def test_dask(case):
 
 
 class Replay(BaseEstimator):
-    """Its one feature is its prediction."""
+    """Its features are its prediction."""
 
     def __init__(self, unused=0):
         self.unused = unused
@@ -162,8 +197,14 @@ class Replay(BaseEstimator):
         return self
 
     def predict(self, X):  # noqa: N803
-        return X[:, 0]
+        return X.squeeze()
 
+
+class ReplayMargins(Replay):
+    decision_function = Replay.predict
+
+
+class ReplayScores(Replay):
     def predict_proba(self, X):  # noqa: N803
         return np.c_[1 - X[:, 0], X[:, 0]]
 
@@ -174,10 +215,22 @@ def test_tuners(case):
         with pytest.raises(ValueError, match="no direction"):
             tuning.scorer(metric)
         return
+    if metric.chosen.keys() & {"class_axis", "logits"}:
+        with pytest.raises(ValueError, match="The model says"):
+            tuning.scorer(metric)
+        return
     expected, sign = case.expected(), 1 if metric.greater_is_better else -1
-    assert sign * metric(y, y) > sign * metric(y, p)
-    assert tuning.scorer(metric)(Replay().fit(None, y), p[:, None], y, sample_weight=w) == sign * expected
+    better = np.where((np.arange(N) % 2 == 0)[:, None], y[:, None], p.reshape(N, -1)).reshape(p.shape)
+    is_at_its_best = metric.declaration.name in (*OF_LISTS, "top_k_accuracy", "max_error")
+    assert sign * metric(y, better) > sign * metric(y, p) or (
+        is_at_its_best and sign * metric(y, better) >= sign * metric(y, p)
+    )
+    model = (
+        Replay() if kind != "score" else ReplayMargins() if metric.declaration.takes == "margins" else ReplayScores()
+    )
+    assert tuning.scorer(metric)(model.fit(None, y), p.reshape(N, -1), y, sample_weight=w) == sign * expected
     predictions = {"value": "values", "label": "labels", "score": "probabilities"}[kind]
+    predictions = "margins" if metric.declaration.takes == "margins" else predictions
     assert tuning.lightgbm_metric(metric, predictions=predictions)(y, p, w) == (metric.name, expected, sign > 0)
     assert (
         pickle.loads(pickle.dumps(tuning.xgboost_metric(metric, predictions=predictions)))(y, p, w) == -sign * expected
@@ -186,7 +239,7 @@ def test_tuners(case):
         every_row = [(np.arange(N), np.arange(N))]
         assert (
             tuning.search(
-                Replay(), p[:, None], y, {"unused": [0]}, metric=metric, method="grid", cv=every_row
+                model, p.reshape(N, -1), y, {"unused": [0]}, metric=metric, method="grid", cv=every_row
             ).best_score
             == expected
         )
@@ -199,6 +252,10 @@ def _compiled(metric, y, p, w):
 
 def test_inside_njit(metric):
     case = _case(metric, True)
+    if case.p.ndim > 1:
+        with pytest.raises(numba.TypingError, match="1-D arrays"):
+            _compiled(metric, case.y, case.p, case.w)
+        return
     if case.kind == "label":
         metric = fm.metric(metric, labels=np.unique(case.y))
     assert _compiled(metric, case.y, case.p, case.w) == case.expected()

@@ -13,7 +13,7 @@ from .._types import Data
 from .arrays import is_sparse
 from .bare import bare
 from .column import Column, Piece, flattened
-from .containers import as_column, side_by_side
+from .containers import as_column, from_frame
 from .faults import INDICATORS, LABELS, NUMBERS, WEIGHTS
 from .headings import UNNAMED
 from .labels import readable_labels
@@ -108,6 +108,14 @@ def score_rows(
         (LABELS, NUMBERS, weight_role),
         offset,
     )
+
+
+def side_by_side(columns: Sequence[Any], name: str) -> Column:
+    """Several arguments as the unnamed columns of one."""
+    parts = [as_column(column, name) for column in columns]
+    Rows(parts, [NUMBERS] * len(parts))  # which checks that they pair
+    indexes = next((part.indexes for part in parts if part.indexes), ())
+    return from_frame(parts, range(len(parts)), name)._replace(headings=UNNAMED, indexes=indexes)
 
 
 def band_rows(y_true: Any, y_pred: Any, sample_weight: Any, quantiles: tuple[float, ...], offset: int) -> Rows:

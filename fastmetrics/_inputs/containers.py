@@ -14,10 +14,8 @@ from .arrays import from_array_like, from_masked, from_torch, may_have_rounded
 from .arrow import ExportedStream, from_arrow
 from .bare import bare_array
 from .column import Column, Piece, coded_piece, from_array, from_labelled
-from .faults import NUMBERS
-from .headings import UNNAMED, frame_headings
+from .headings import frame_headings
 from .key_types import KeyType
-from .rows import Rows
 
 Adapter = Callable[[Any, str], Column]
 
@@ -72,14 +70,6 @@ def _from_tuple(source: tuple[Any, ...], name: str) -> Column:
     return Column(name, (len(source), *shape), lambda start, stop: stacked().read(start, stop), parts=source)
 
 
-def side_by_side(columns: Sequence[Any], name: str) -> Column:
-    """Several arguments as the unnamed columns of one."""
-    parts = [as_column(column, name) for column in columns]
-    Rows(parts, [NUMBERS] * len(parts))  # which checks that they pair
-    indexes = next((part.indexes for part in parts if part.indexes), ())
-    return _from_frame(parts, range(len(parts)), name)._replace(headings=UNNAMED, indexes=indexes)
-
-
 def _from_protocols(source: Any, name: str) -> Column:
     if isinstance(source, tuple):
         return _from_tuple(source, name)
@@ -99,7 +89,7 @@ def _through_pyarrow(source: Any, name: str) -> Column:
     pyarrow = import_extra("pyarrow", "pyarrow", f"Reading {name}")
     data = pyarrow.chunked_array(source if hasattr(source, "__arrow_c_stream__") else [pyarrow.array(source)])
     if pyarrow.types.is_struct(data.type):  # which is how a table travels
-        return _from_frame(data.flatten(), [field.name for field in data.type], name)
+        return from_frame(data.flatten(), [field.name for field in data.type], name)
     return _from_pyarrow(data, name)
 
 
@@ -110,7 +100,7 @@ def _from_dask(source: Any, name: str) -> Column:
     )
 
 
-def _from_frame(columns: Sequence[Any], names: Any, name: str) -> Column:
+def from_frame(columns: Sequence[Any], names: Any, name: str) -> Column:
     parts = [as_column(column, name) for column in columns]
     if len(parts) < 2:
         return parts[0] if parts else from_array(name, np.empty((0, 0)))
@@ -134,7 +124,7 @@ def _from_frame(columns: Sequence[Any], names: Any, name: str) -> Column:
 def _from_pyarrow(source: Any, name: str) -> Column:
     pyarrow = sys.modules["pyarrow"]
     if hasattr(source, "column_names"):
-        return _from_frame(source.columns, source.column_names, name)
+        return from_frame(source.columns, source.column_names, name)
     if (array := bare_array(source)) is not None:
         return from_array(name, array)
     if isinstance(source, pyarrow.Array):
@@ -161,7 +151,7 @@ def _pyarrow_meaning(source: Any) -> Any:
 def _from_polars(source: Any, name: str) -> Column:
     polars = sys.modules["polars"]
     if isinstance(source, polars.DataFrame):
-        return _from_frame(source.get_columns(), source.columns, name)
+        return from_frame(source.get_columns(), source.columns, name)
     if not isinstance(source, polars.Series):
         raise TypeError(f"{name} is a Polars {type(source).__name__}, which holds no data. Collect it into a Series.")
     if (array := bare_array(source)) is not None:
@@ -179,7 +169,7 @@ def _from_polars(source: Any, name: str) -> Column:
 def _from_pandas(source: Any, name: str) -> Column:
     pandas = sys.modules["pandas"]
     if isinstance(source, pandas.DataFrame):
-        return _from_frame([column for _, column in source.items()], source.columns, name)
+        return from_frame([column for _, column in source.items()], source.columns, name)
     indexes = (source.index,) if isinstance(source, pandas.Series) else ()
     dtype = getattr(source, "dtype", None)
     if dtype is None:

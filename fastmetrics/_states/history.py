@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._inputs.arguments import with_keys
-from .._inputs.containers import side_by_side
+from .._inputs.arguments import side_by_side, with_keys
 from .._inputs.faults import NUMBERS
 from .._inputs.headings import Headings, column_order
 from .._inputs.numbers import read_numbers

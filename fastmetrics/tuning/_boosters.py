@@ -4,6 +4,7 @@ import itertools
 import math
 import numbers
 import re
+from dataclasses import replace
 from typing import Literal, get_args
 
 import numpy as np
@@ -12,11 +13,11 @@ from .._api.metric import Metric
 from .._engine.plan import plan_for
 from .._errors import require, require_choice
 from .._metrics.bound import MetricLike, one_metric, sign_of
-from .._metrics.kinds import LABELS, VALUES, Kind
+from .._metrics.kinds import LABELS, SCORES, VALUES, Kind
 from .._types import Data, Keywords, Labels, Numbers
 from . import _predictions
 from ._evaluation import Evaluation, Output, ask_lightgbm, ask_xgboost, is_dataset, read_arguments
-from ._scorer import class_scores, ranked_value
+from ._scorer import class_scores, ranked_value, refuse_score_layouts
 
 Predictions = Literal["probabilities", "margins", "labels", "values"]
 
@@ -46,8 +47,13 @@ class _BoosterMetric:
         require_choice("predictions", predictions, (None, *get_args(Predictions)))
         self._greater_is_better = sign_of(metric) > 0
         (bound,) = plan_for(one_metric(metric), options).metrics.values()  # a bad option fails before training
-        self._bound = Metric(bound.declaration, bound.chosen, bound.name)  # which can be pickled
-        self._metric, self._options, self._threshold = bound.name, bound.chosen, threshold
+        refuse_score_layouts(bound)
+        self._metric, self._options = bound.name, bound.chosen
+        self._threshold = self._options.pop("threshold", None)
+        if threshold is not None:
+            require(self._threshold in (None, threshold), "threshold", threshold, f"None, as {bound.name} has its own")
+            self._threshold = threshold
+        self._bound = Metric(bound.declaration, self._options, bound.name)  # which can be pickled
         self._declared = None if predictions is None else Output(predictions)
 
     @property
@@ -57,8 +63,13 @@ class _BoosterMetric:
     def _value(self, given: Evaluation) -> float:
         if self._declared is not None:
             given = _predictions.as_declared(given, self._declared)
+        takes_order = self._bound.declaration.takes == "order"
+        if takes_order and self._kind is SCORES and given.classes is None:
+            return ranked_value(self._bound, {}, given.actual, given.predicted, given.weights, self._lists(given))
         if self._kind is VALUES:
-            actual = _predictions.actual_values(given, self._metric)
+            actual = _predictions.actual_values(
+                replace(given, output=Output.VALUES) if takes_order else given, self._metric
+            )
             return ranked_value(self._bound, {}, actual, given.predicted, given.weights)
 
         if np.isnan(given.predicted).any():
@@ -68,6 +79,17 @@ class _BoosterMetric:
             options = {"multilabel": True} | options
         predicted, options = self._labels(given, options) if self._kind is LABELS else self._scores(given, options)
         return ranked_value(self._bound, options, given.actual, predicted, given.weights)
+
+    def _lists(self, given: Evaluation) -> Numbers | None:
+        """Each row's query, if the booster ranks several."""
+        _predictions.require_scores(given.output, self._metric)
+        if given.query_sizes is None:
+            return None
+        if given.weights is not None and (given.weights != 1).any():
+            raise ValueError(
+                f"{self._metric} is a plain mean over the queries, so it takes no weights. Leave them out."
+            )
+        return np.arange(len(given.query_sizes)).repeat(given.query_sizes)
 
     def _labels(self, given: Evaluation, options: Keywords) -> tuple[Labels, Keywords]:
         if self._threshold is not None:
@@ -81,13 +103,20 @@ class _BoosterMetric:
     def _scores(self, given: Evaluation, options: Keywords) -> tuple[Numbers, Keywords]:
         _predictions.require_scores(given.output, self._metric)
         classes = _predictions.classes_of(given)
-        is_area = self._bound.declaration.takes != "probabilities"
-        scores = _predictions.ranking_scores(given) if is_area else _predictions.probabilities(given)
+        takes = self._bound.declaration.takes
+        if takes == "margins":
+            scores = _predictions.margins(given, self._metric)
+        else:
+            scores = (
+                _predictions.probabilities(given) if takes == "probabilities" else _predictions.ranking_scores(given)
+            )
+        is_unbounded = takes != "probabilities" and given.output is not Output.PROBABILITIES
+        are_margins = is_unbounded and given.output is Output.MARGINS and given.predicted.ndim == 1
         if given.actual.ndim > 1:
             return scores, options
         options = _with_positive_class(given, classes, options)
-        scores, settled = class_scores(self._bound.with_options(options), scores, classes, is_area)
-        return scores, options | settled
+        scores, settled = class_scores(self._bound.with_options(options), scores, classes, is_unbounded)
+        return scores, options | settled | {"logits": are_margins}
 
 
 def _with_positive_class(given: Evaluation, classes: Labels, options: Keywords) -> Keywords:

@@ -36,6 +36,7 @@ class Evaluation:
     classes: Labels | None = None  # an estimator's own, which `actual` then holds
     training_labels: Labels | None = None
     positive_above_zero: bool = False  # how LightGBM's binary objective reads labels
+    query_sizes: Numbers | None = None  # of a ranking, whose queries are runs of rows
     logged_names: tuple[str, ...] = ()  # of the metrics that ran before this one
 
 
@@ -98,7 +99,13 @@ def read_arguments(first: Data, second: Any, weights: Any) -> Evaluation:
     if actual.size == predicted.size:  # XGBoost flattens the labels of several outputs
         actual = actual.reshape(predicted.shape)
     has_weights = weights is not None and len(weights) > 0
-    return Evaluation(actual, predicted, np.asarray(weights) if has_weights else None)
+    given = Evaluation(actual, predicted, np.asarray(weights) if has_weights else None)
+    return _with_queries(given, second) if hasattr(second, "get_group") else given
+
+
+def _with_queries(given: Evaluation, dataset: Any) -> Evaluation:
+    sizes = dataset.get_group()
+    return given if sizes is None or not len(sizes) else replace(given, query_sizes=np.asarray(sizes, np.intp))
 
 
 def _custom_output(estimator: object, wants_values: bool) -> Output:
@@ -132,6 +139,7 @@ def ask_lightgbm(given: Evaluation, wants_values: bool) -> Evaluation:
     if caller is None:
         return given
     booster, estimator = caller.evaluating["self"], caller.estimator()
+    given = _with_queries(given, caller.evaluating["cur_data"])
     given = replace(given, logged_names=tuple(result[1] for result in caller.evaluating["ret"]))
     if _was_altered(given, caller, lambda: _lightgbm_predictions(booster, caller.evaluating["data_idx"])):
         return given
@@ -178,6 +186,7 @@ def ask_xgboost(given: Evaluation, wants_values: bool) -> Evaluation:
     if caller is None:
         return given
     booster, dataset, is_raw = (caller.evaluating[name] for name in ("self", "dmat", "output_margin"))
+    given = _with_queries(given, dataset)
     if _was_altered(given, caller, lambda: booster.predict(dataset, output_margin=is_raw)):
         return given
 
@@ -190,8 +199,8 @@ def ask_xgboost(given: Evaluation, wants_values: bool) -> Evaluation:
     elif callable(caller.variable("obj")):
         output = _custom_output(caller.estimator(), wants_values)
 
-    query_sizes = dataset.get_group()
-    if given.weights is not None and len(given.weights) == len(query_sizes):  # ranking weighs queries, not rows
-        given = replace(given, weights=np.repeat(given.weights, query_sizes))
+    sizes = given.query_sizes
+    if given.weights is not None and sizes is not None and len(given.weights) == len(sizes):  # a weight for each query
+        given = replace(given, weights=np.repeat(given.weights, sizes))
     training_set = caller.variable("dtrain")
     return replace(given, output=output, training_labels=None if training_set is None else training_set.get_label())

@@ -143,15 +143,24 @@ def ranking_scores(given: Evaluation) -> Numbers:
     return given.predicted
 
 
+def margins(given: Evaluation, metric: str) -> Numbers:
+    if given.output not in (Output.MARGINS, Output.VALUES):
+        raise ValueError(
+            f"The booster's predictions are {given.output.value}, and {metric} needs margins. "
+            "Use an objective that gives raw scores, such as binary:logitraw."
+        )
+    return given.predicted
+
+
 def probabilities(given: Evaluation) -> Numbers:
     if given.output is Output.PROBABILITIES:
         return given.predicted
     if given.output is Output.ONE_AGAINST_REST:
         return given.predicted / given.predicted.sum(axis=1, keepdims=True)
     if given.output is Output.MARGINS:
-        margins = given.predicted.astype(np.float64)
+        logits = given.predicted.astype(np.float64)
         if _has_class_columns(given):
-            return np.exp(margins - np.logaddexp.reduce(margins, axis=1, keepdims=True))  # softmax
-        return np.exp(-np.logaddexp(0, -margins))  # sigmoid
+            return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))  # softmax
+        return np.exp(-np.logaddexp(0, -logits))  # sigmoid
     cause = _NO_BOOSTER if given.output is Output.UNKNOWN else "The booster's objective gives no probabilities."
     raise ValueError(f"{cause} Use a classification objective, or pass predictions='probabilities' or 'margins'.")

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._engine.plan import plan_for
 from .._engine.rules import ranked_values
-from .._errors import require_choice
+from .._errors import InvalidParameterError, require_choice
 from .._inputs.arguments import maybe_sparse_column
 from .._inputs.containers import as_column
 from .._inputs.faults import NUMBERS
@@ -17,7 +17,7 @@ from .._inputs.matching import in_class_order
 from .._inputs.numbers import read_numbers
 from .._inputs.rows import Rows
 from .._metrics.bound import BoundMetric, Metrics, as_several, is_one, sign_of
-from .._metrics.kinds import SCORES, VALUES
+from .._metrics.kinds import LABELS, SCORES, VALUES
 from .._states.confusion.options import check_pos_label, is_zero_one, positive_label, read_label_list
 from .._states.confusion.state import distinct_labels
 from .._types import Data, Keywords, Labels, Numbers, Score
@@ -55,9 +55,11 @@ def class_scores(metric: BoundMetric, scores: Data, classes: Data, margins: bool
     return scores, options | {"pos_label": pos_label}
 
 
-def _prefers_margins(estimator: Any, is_multiclass: bool) -> bool:
+def _prefers_margins(estimator: Any, is_multiclass: bool, needs_margins: bool = False) -> bool:
     """Margins rank without the ties of saturated probabilities, but beyond two classes they are a last resort."""
-    if not hasattr(estimator, "decision_function") or (is_multiclass and hasattr(estimator, "predict_proba")):
+    if not hasattr(estimator, "decision_function"):
+        return False
+    if is_multiclass and hasattr(estimator, "predict_proba") and not needs_margins:
         return False
     if is_multiclass:
         shapes = [value for name, value in estimator.get_params().items() if name.endswith("decision_function_shape")]
@@ -99,6 +101,21 @@ def ranked_value(
     return float(np.mean(ranked_values(plan, y_true, y_pred, sample_weight, per)[metric.name]))
 
 
+def _takes_scores(metric: BoundMetric, estimator: Any) -> bool:
+    """Rather than what the model predicts."""
+    kind = metric.declaration.kind
+    if metric.declaration.takes != "order":
+        return kind is SCORES or metric.settings.get("threshold") is not None
+    has_scores = hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")
+    return has_scores and (kind is SCORES or len(getattr(estimator, "classes_", ())) == 2)
+
+
+def refuse_score_layouts(metric: BoundMetric) -> None:
+    for option in ("class_axis", "logits"):
+        if metric.settings.get(option) is not None and metric.settings[option] is not False:
+            raise InvalidParameterError(f"The model says what its predictions are, so leave {option}= out.")
+
+
 def _as_multilabel(metric: BoundMetric) -> BoundMetric:
     is_unset = metric.settings.get("multilabel", False) is None
     return metric.with_options({"multilabel": True}, metric.name) if is_unset else metric
@@ -112,7 +129,8 @@ class Scorer:
         self._requests: dict[str, bool | str | None] = {}
         for metric in self._asked:
             sign_of(metric)
-        plan_for(self._asked, options)  # a bad option fails before anything is fitted
+        for metric in plan_for(self._asked, options).metrics.values():  # a bad option fails before anything is fitted
+            refuse_score_layouts(metric)
 
     def __call__(self, estimator: Any, X: Data, y_true: Data, sample_weight: Data = None, per: Data = None) -> Signed:  # noqa: N803
         response = cache(lambda method: getattr(estimator, method)(X))
@@ -120,27 +138,34 @@ class Scorer:
         if any(metric.declaration.kind is not VALUES for metric in metrics) and has_several_columns(y_true):
             metrics = list(map(_as_multilabel, metrics))
 
-        of_predictions = tuple(metric for metric in metrics if metric.declaration.kind is not SCORES)
+        of_scores = [metric for metric in metrics if _takes_scores(metric, estimator)]
+        of_predictions = tuple(metric for metric in metrics if metric not in of_scores)
         values: dict[str, Score] = {}
         if of_predictions:
             values = ranked_values(
                 plan_for(of_predictions, {}, strict=True), y_true, response("predict"), sample_weight, per
             )
-        for metric in metrics:
-            if metric.declaration.kind is SCORES:
-                scores, settled = self._scores(metric, estimator, response, y_true)
-                values[metric.name] = ranked_value(metric, settled, y_true, scores, sample_weight, per)
+        for metric in of_scores:
+            scores, settled = self._scores(metric, estimator, response, y_true)
+            values[metric.name] = ranked_value(metric, settled, y_true, scores, sample_weight, per)
         signed = {metric.name: metric.sign * float(np.mean(values[metric.name])) for metric in metrics}
         return next(iter(signed.values())) if self._single else signed
 
     @staticmethod
     def _scores(metric: BoundMetric, estimator: Any, response: Response, y_true: Data) -> tuple[Data, Keywords]:
-        takes_margins = metric.declaration.takes != "probabilities"
-        if metric.settings["multilabel"]:
+        kind, takes = metric.declaration.kind, metric.declaration.takes
+        takes_margins = takes != "probabilities" and kind is not LABELS
+        if metric.settings.get("multilabel"):
             return _label_scores(estimator, response, takes_margins), {}
         classes = _classes_of(estimator, y_true)
-        margins = takes_margins and _prefers_margins(estimator, len(classes) > 2)
-        return class_scores(metric, response("decision_function" if margins else "predict_proba"), classes, margins)
+        if takes == "margins" and not _prefers_margins(estimator, len(classes) > 2, needs_margins=True):
+            raise ValueError(f"{metric.name} needs margins, and {type(estimator).__name__} has no decision_function.")
+        margins = takes == "margins" or (takes_margins and _prefers_margins(estimator, len(classes) > 2))
+        scores = response("decision_function" if margins else "predict_proba")
+        if kind is VALUES:  # whose greater actual value is the second class
+            return scores if margins else np.asarray(scores)[:, 1], {}
+        scores, settled = class_scores(metric, scores, classes, margins)
+        return scores, settled | {"logits": margins and scores.ndim == 1}
 
     def set_score_request(self, **requests: bool | str | None) -> "Scorer":
         """Under scikit-learn's metadata routing, say whether to take `sample_weight` and `per`."""

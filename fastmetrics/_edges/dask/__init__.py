@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .arguments import Arguments, flattened, is_lazy
+from .arguments import Arguments, flattened, is_lazy, is_lazy_tuple
 
 if TYPE_CHECKING:
     from .subtotals import Filled
@@ -21,7 +21,9 @@ def holds_any(*sources: object) -> bool:
         for source in sources:
             if source is None or type(source) is np.ndarray:
                 continue
-            if any(map(is_lazy, source.values())) if isinstance(source, Mapping) else is_lazy(source):
+            if is_lazy(source) or is_lazy_tuple(source):
+                return True
+            if isinstance(source, Mapping) and any(map(is_lazy, source.values())):
                 return True
     return False
 
