@@ -220,7 +220,7 @@ def test_tuners(case):
             tuning.scorer(metric)
         return
     expected, sign = case.expected(), 1 if metric.greater_is_better else -1
-    better = np.where((np.arange(N) % 2 == 0)[:, None], y[:, None], p.reshape(N, -1)).reshape(p.shape)
+    better = np.where((np.arange(N) % 4 > 0)[:, None], y[:, None], p.reshape(N, -1)).reshape(p.shape)
     is_at_its_best = metric.declaration.name in (*OF_LISTS, "top_k_accuracy", "max_error")
     assert sign * metric(y, better) > sign * metric(y, p) or (
         is_at_its_best and sign * metric(y, better) >= sign * metric(y, p)
