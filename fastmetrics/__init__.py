@@ -20,6 +20,7 @@ from ._api.score import score
 from ._api.sklearn.agreement import (
     accuracy_score,
     balanced_accuracy_score,
+    class_likelihood_ratios,
     cohen_kappa_score,
     confusion_matrix,
     hamming_loss,
@@ -27,8 +28,22 @@ from ._api.sklearn.agreement import (
     zero_one_loss,
 )
 from ._api.sklearn.areas import average_precision_score, roc_auc_score
-from ._api.sklearn.curves import auc, precision_recall_curve, roc_curve
+from ._api.sklearn.curves import (
+    auc,
+    confusion_matrix_at_thresholds,
+    det_curve,
+    metric_at_thresholds,
+    precision_recall_curve,
+    roc_curve,
+)
 from ._api.sklearn.losses import brier_score_loss, log_loss
+from ._api.sklearn.rankings import (
+    coverage_error,
+    dcg_score,
+    label_ranking_average_precision_score,
+    label_ranking_loss,
+    ndcg_score,
+)
 from ._api.sklearn.regression import (
     explained_variance_score,
     max_error,
@@ -52,6 +67,7 @@ from ._api.sklearn.setwise import (
     precision_score,
     recall_score,
 )
+from ._api.sklearn.skill import d2_absolute_error_score, d2_brier_score, d2_log_loss_score, d2_pinball_score
 from ._edges.plots import plot_predictions
 from ._errors import UndefinedMetricWarning
 from ._threads import get_num_threads, set_num_threads
@@ -74,11 +90,20 @@ __all__ = [
     "balanced_accuracy_score",
     "bootstrap",
     "brier_score_loss",
+    "class_likelihood_ratios",
     "classification",
     "classification_report",
     "cohen_kappa_score",
     "confusion_matrix",
+    "confusion_matrix_at_thresholds",
+    "coverage_error",
     "custom_metric",
+    "d2_absolute_error_score",
+    "d2_brier_score",
+    "d2_log_loss_score",
+    "d2_pinball_score",
+    "dcg_score",
+    "det_curve",
     "explained_variance_score",
     "f1_score",
     "fbeta_score",
@@ -86,6 +111,8 @@ __all__ = [
     "greater_is_better",
     "hamming_loss",
     "jaccard_score",
+    "label_ranking_average_precision_score",
+    "label_ranking_loss",
     "list_metrics",
     "log_loss",
     "matthews_corrcoef",
@@ -97,7 +124,9 @@ __all__ = [
     "mean_squared_log_error",
     "median_absolute_error",
     "metric",
+    "metric_at_thresholds",
     "multilabel_confusion_matrix",
+    "ndcg_score",
     "plot_predictions",
     "precision_recall_curve",
     "precision_recall_fscore_support",

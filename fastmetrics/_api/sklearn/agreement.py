@@ -1,5 +1,6 @@
 """scikit-learn's confusion matrix, and its scores of all classes together."""
 
+import math
 import numbers
 from typing import Literal
 
@@ -16,7 +17,7 @@ from ..._metrics.agreement import beyond_chance, correlation, graded_kappa, mean
 from ..._states.confusion.classes import Classes, Tally, require_one_spelling
 from ..._states.confusion.counter import ALL_PAIRS, PAIRS_IF_FEW, Counter
 from ..._states.confusion.counts import Counts
-from ..._states.confusion.options import Options, read_label_list
+from ..._states.confusion.options import Options, preview, read_label_list
 from ..._states.confusion.quotients import label_program
 from ..._states.confusion.sparse import Sparse
 from ..._states.confusion.state import MOST_QUICK_ROWS
@@ -162,3 +163,73 @@ def cohen_kappa_score(
         warn(f"Kappa is undefined, since y1 and y2 share at most one label; it is set to {replace_undefined_by}.")
         return replace_undefined_by
     return float(agreement.value)
+
+
+def _ratio_fills(given: float | dict[str, float]) -> tuple[float, float]:
+    """What stands in for an undefined LR+ and LR-."""
+    if isinstance(given, dict):
+        positive, negative = given.get("LR+", 0.0), given.get("LR-", -1.0)  # a missing key fails below
+        is_valid = all(isinstance(fill, numbers.Real) for fill in (positive, negative))
+        is_valid = is_valid and not (positive < 1 or negative < 0 or negative > 1)  # NaN passes
+    else:
+        positive = negative = given
+        is_valid = isinstance(given, float | numbers.Real) and (given == 1 or math.isnan(given))
+    expected = "np.nan, 1.0, or a dict with 'LR+' of 1 or more and 'LR-' from 0 to 1, where either may be np.nan"
+    require(is_valid, "replace_undefined_by", given, expected)
+    return float(positive), float(negative)
+
+
+def _likelihood_ratio(name: str, if_positive: float, if_negative: float, fill: float) -> float:
+    """From the rates at which each class gets one prediction."""
+    if if_negative > 0:
+        return if_positive / if_negative
+    warn(f"{name} is undefined, since no negative row gets its prediction; replace_undefined_by sets it to {fill}.")
+    return fill
+
+
+def class_likelihood_ratios(
+    y_true: Data,
+    y_pred: Data,
+    *,
+    labels: Data = None,
+    sample_weight: Data = None,
+    replace_undefined_by: float | dict[str, float] = np.nan,
+) -> tuple[float, float]:
+    """The factors by which a positive and a negative prediction change the odds of the positive class.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (rows,)
+        Labels of two classes.
+    labels : array-like, optional
+        The negative and then the positive class. By default they are in sorted order.
+    sample_weight : array-like of shape (rows,), optional
+    replace_undefined_by : np.nan, 1.0, or a dict with the keys "LR+" and "LR-"
+        The value of LR+ if there is no false positive, and of LR- if there is no true negative.
+
+    Returns
+    -------
+    positive, negative : float
+        LR+ is sensitivity / (1 - specificity), and LR- is (1 - sensitivity) / specificity.
+
+    Examples
+    --------
+    >>> class_likelihood_ratios([1, 1, 1, 1, 0, 0], [1, 1, 1, 0, 1, 0])
+    (1.5, 0.5)
+    """
+    positive_fill, negative_fill = _ratio_fills(replace_undefined_by)
+    counter = single_labels(y_true, y_pred, sample_weight, PAIRS_IF_FEW).counter
+    found = counter.all_margins()[0]
+    chosen = found if len(found) > 2 else _matrix_labels(counter, labels, "y_true")
+    if len(chosen) != 2:
+        raise ValueError(
+            f"Likelihood ratios need exactly two classes, not {preview(chosen)}. labels= can name one that is absent."
+        )
+    (tn, fp), (fn, tp) = counter.matrix(chosen).tolist()
+    if not tp + fn:
+        warn("The likelihood ratios are undefined, since y_true has no positive rows.")
+    positives, negatives = tp + fn or math.nan, tn + fp or math.nan
+    return (
+        _likelihood_ratio("LR+", tp / positives, fp / negatives, positive_fill),
+        _likelihood_ratio("LR-", fn / positives, tn / negatives, negative_fill),
+    )

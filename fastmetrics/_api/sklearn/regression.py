@@ -29,8 +29,8 @@ Raw = Literal["raw_values"]
 Mean = Literal["uniform_average"] | Sequence[float] | HasArray  # not `Data`, which would let any string through
 AnyMean = Mean | Literal["variance_weighted", None]
 
-_UNIFORM: Final = "uniform_average"
-_WAYS = ("raw_values", _UNIFORM)
+UNIFORM: Final = "uniform_average"
+WAYS = ("raw_values", UNIFORM)
 _CONSTANT = Cause("y_true is constant")
 _FLOORED = Cause(
     "y_true is 0 in some row, so MAPE divides by machine epsilon there. "
@@ -50,7 +50,7 @@ class Streamed:
         return self.empty.short_cut()
 
     def of(self, y_true: Data, y_pred: Data, sample_weight: Data, multioutput: Raw | AnyMean) -> Score:
-        if type(multioutput) is str and multioutput == _UNIFORM:
+        if type(multioutput) is str and multioutput == UNIFORM:
             value = self._short_cut(y_true, y_pred, sample_weight)
             if value != value:
                 y_true, y_pred, sample_weight = unwrapped(y_true, y_pred, sample_weight)
@@ -58,7 +58,7 @@ class Streamed:
             if value == value:
                 return value
         rows = value_rows(y_true, y_pred, sample_weight, 0, SKLEARN_WEIGHTS)
-        weights = _output_weights(multioutput, rows, (*_WAYS, "variance_weighted") if self._by_variance else _WAYS)
+        weights = output_weights(multioutput, rows, (*WAYS, "variance_weighted") if self._by_variance else WAYS)
         n, (values, *variances), (codes, *_) = self.empty.added_rows(rows).finish(rows.n)
         if not n:
             raise no_rows()
@@ -71,7 +71,7 @@ class Streamed:
             return math.nan
         if isinstance(multioutput, str) and multioutput == "variance_weighted" and np.any(variances):
             weights = variances[0]
-        return _averaged(np.atleast_1d(values), multioutput, weights)
+        return averaged(np.atleast_1d(values), multioutput, weights)
 
     def _complain(self, cause: Cause) -> None:
         if cause is declared.LOG_DOMAIN:
@@ -82,7 +82,7 @@ class Streamed:
             warn(cause.text if cause is _FLOORED else f"{self._name} is undefined: {cause.text}.")
 
 
-def _output_weights(multioutput: Raw | AnyMean, rows: Rows, ways: tuple[str, ...]) -> Numbers | None:
+def output_weights(multioutput: Raw | AnyMean, rows: Rows, ways: tuple[str, ...]) -> Numbers | None:
     if multioutput is None or isinstance(multioutput, str):
         require_choice("multioutput", multioutput, ways)
         return None
@@ -103,7 +103,7 @@ def _output_weights(multioutput: Raw | AnyMean, rows: Rows, ways: tuple[str, ...
     return weights
 
 
-def _averaged(values: FloatArray, multioutput: Raw | AnyMean, weights: Numbers | None) -> Score:
+def averaged(values: FloatArray, multioutput: Raw | AnyMean, weights: Numbers | None) -> Score:
     if isinstance(multioutput, str) and multioutput == "raw_values":
         return values.copy()
     if len(values) == 1:
@@ -152,9 +152,25 @@ R2 = _explained("r2", terms.squared(terms.ERROR), least_rows=2)
 EXPLAINED_VARIANCE = _explained("explained_variance", terms.about_mean(terms.ERROR), least_rows=1)
 _MEDIAN = declared.median_ae()
 _NO_ERRORS = _MEDIAN.empty_state((_MEDIAN,), {"nan_policy": "raise"}, keyed=False, strict=False)
+_MEAN = Streamed("The mean", SumFormula(terms.mean(terms.ERROR)))
 
 
-class _Error(Function, Protocol):
+def constant(value: float, n: int) -> FloatArray:
+    """`n` rows of one value, sooner than `np.broadcast_to` gives them."""
+    return np.ndarray(n, np.float64, np.array([value], np.float64), strides=(0,))
+
+
+def mean_of_rows(values: FloatArray, sample_weight: Data) -> float:
+    """The exact mean of a number for each row, by weights that are not yet checked."""
+    zeros = constant(0.0, len(values))
+    if np.isfinite(values).all():
+        return float(_MEAN.of(values, zeros, sample_weight, UNIFORM))
+    _MEAN.of(zeros, zeros, sample_weight, UNIFORM)  # bad weights are an error all the same
+    warn("The score of some row overflows float64. Rescale the data.")
+    return sum(np.unique(values[~np.isfinite(values)]).tolist())
+
+
+class ErrorFunction(Function, Protocol):
     @overload
     def __call__(self, y_true: Data, y_pred: Data, *, sample_weight: Data = ..., multioutput: Mean = ...) -> float: ...
     @overload
@@ -178,7 +194,7 @@ class _Explained(Function, Protocol):
     ) -> FloatArray: ...
 
 
-@typed_as(_Error)
+@typed_as(ErrorFunction)
 def mean_absolute_error(
     y_true: Data, y_pred: Data, *, sample_weight: Data = None, multioutput: Raw | Mean = "uniform_average"
 ) -> Score:
@@ -186,7 +202,7 @@ def mean_absolute_error(
     return MAE.of(y_true, y_pred, sample_weight, multioutput)
 
 
-@typed_as(_Error)
+@typed_as(ErrorFunction)
 def mean_squared_error(
     y_true: Data, y_pred: Data, *, sample_weight: Data = None, multioutput: Raw | Mean = "uniform_average"
 ) -> Score:
@@ -198,7 +214,7 @@ def mean_squared_error(
     return MSE.of(y_true, y_pred, sample_weight, multioutput)
 
 
-@typed_as(_Error)
+@typed_as(ErrorFunction)
 def root_mean_squared_error(
     y_true: Data, y_pred: Data, *, sample_weight: Data = None, multioutput: Raw | Mean = "uniform_average"
 ) -> Score:
@@ -206,7 +222,7 @@ def root_mean_squared_error(
     return RMSE.of(y_true, y_pred, sample_weight, multioutput)
 
 
-@typed_as(_Error)
+@typed_as(ErrorFunction)
 def mean_absolute_percentage_error(
     y_true: Data, y_pred: Data, *, sample_weight: Data = None, multioutput: Raw | Mean = "uniform_average"
 ) -> Score:
@@ -214,7 +230,7 @@ def mean_absolute_percentage_error(
     return MAPE.of(y_true, y_pred, sample_weight, multioutput)
 
 
-@typed_as(_Error)
+@typed_as(ErrorFunction)
 def mean_squared_log_error(
     y_true: Data, y_pred: Data, *, sample_weight: Data = None, multioutput: Raw | Mean = "uniform_average"
 ) -> Score:
@@ -222,7 +238,7 @@ def mean_squared_log_error(
     return MSLE.of(y_true, y_pred, sample_weight, multioutput)
 
 
-@typed_as(_Error)
+@typed_as(ErrorFunction)
 def root_mean_squared_log_error(
     y_true: Data, y_pred: Data, *, sample_weight: Data = None, multioutput: Raw | Mean = "uniform_average"
 ) -> Score:
@@ -241,7 +257,7 @@ def r2_score(
 ) -> Score:
     """The coefficient of determination. With `force_finite`, a constant `y_true` gives 1 if fitted exactly, else 0."""
     require_flag("force_finite", force_finite)
-    return R2[force_finite].of(y_true, y_pred, sample_weight, _UNIFORM if multioutput is None else multioutput)
+    return R2[force_finite].of(y_true, y_pred, sample_weight, UNIFORM if multioutput is None else multioutput)
 
 
 @typed_as(_Explained)
@@ -260,7 +276,7 @@ def explained_variance_score(
 
 def max_error(y_true: Data, y_pred: Data) -> float:
     """The largest abs(y_true - y_pred)."""
-    return MAX_ERROR.of(y_true, y_pred, None, _UNIFORM)  # type: ignore[return-value]
+    return MAX_ERROR.of(y_true, y_pred, None, UNIFORM)  # type: ignore[return-value]
 
 
 @overload
@@ -283,15 +299,15 @@ def mean_pinball_loss(
     return pinball_at(require_number("alpha", alpha, 0, 1)).of(y_true, y_pred, sample_weight, multioutput)
 
 
-@typed_as(_Error)
+@typed_as(ErrorFunction)
 def median_absolute_error(
     y_true: Data, y_pred: Data, *, multioutput: Raw | Mean = "uniform_average", sample_weight: Data = None
 ) -> Score:
     """The median of abs(y_true - y_pred). It is a selection, so it holds all the errors in memory."""
-    if type(multioutput) is str and multioutput == _UNIFORM:
+    if type(multioutput) is str and multioutput == UNIFORM:
         value = _NO_ERRORS.short_cut()(*bare(y_true, y_pred, sample_weight))
         if value == value:
             return value
     rows = value_rows(y_true, y_pred, sample_weight, 0, SKLEARN_WEIGHTS)
-    output_weights = _output_weights(multioutput, rows, _WAYS)
-    return _averaged(np.atleast_1d(_NO_ERRORS.added_rows(rows).finish().values[0]), multioutput, output_weights)
+    weights = output_weights(multioutput, rows, WAYS)
+    return averaged(np.atleast_1d(_NO_ERRORS.added_rows(rows).finish().values[0]), multioutput, weights)

@@ -1,0 +1,284 @@
+"""scikit-learn's scores of how each row ranks its columns: labels, or the documents of a query."""
+
+import math
+from collections.abc import Callable
+from functools import lru_cache, partial
+
+import numpy as np
+
+from ..._errors import require, require_flag, require_number, require_whole
+from ..._inputs.arguments import indicator_rows, value_rows
+from ..._inputs.arrays import is_sparse
+from ..._inputs.containers import as_column
+from ..._inputs.faults import INDICATORS, NUMBERS, SKLEARN_WEIGHTS
+from ..._inputs.rows import Rows, Span, no_rows
+from ..._kernels.lowlevel.arrays import is_readable
+from ..._kernels.lowlevel.compile import entry
+from ..._kernels.ranks import within_rows
+from ..._threads import each
+from ..._types import Data, FloatArray, Numbers
+from .regression import mean_of_rows
+
+OfRows = Callable[[FloatArray, FloatArray], FloatArray]  # a number for each row of truth and scores
+_ITEMS_A_TASK = 2**15  # their copies stay in cache
+
+
+def _as_table(values: Numbers) -> FloatArray:
+    dense = values.toarray() if is_sparse(values) else values  # type: ignore[attr-defined]
+    return np.ascontiguousarray(dense, np.float64)
+
+
+def _are_small_tables(y_true: Data, y_score: Data) -> bool:
+    if type(y_true) is not np.ndarray or type(y_score) is not np.ndarray:
+        return False
+    if y_true.ndim != 2 or y_true.shape != y_score.shape or y_true.shape[1] < 2:
+        return False
+    return 0 < y_true.size <= _ITEMS_A_TASK and is_readable(y_true.dtype) and is_readable(y_score.dtype)
+
+
+def _read(y_true: Data, y_score: Data, sample_weight: Data, are_indicators: bool) -> Rows:
+    if are_indicators:
+        rows = indicator_rows(y_true, y_score, sample_weight, 0, SKLEARN_WEIGHTS, NUMBERS, "y_score")
+    else:
+        rows = value_rows(y_true, as_column(y_score, "y_score"), sample_weight, 0, SKLEARN_WEIGHTS)
+    if not rows.n:
+        raise no_rows()
+    if rows.width < 2:
+        raise ValueError("A ranking needs two or more columns. For a single query, pass one row: [y_true], [y_score].")
+    return rows
+
+
+def _of_span(of_rows: OfRows, rows: Rows, span: Span) -> FloatArray:
+    pieces = rows.read(span)
+    truth, scores = _as_table(pieces[0].values), _as_table(pieces[1].values)
+    if not within_rows.are_valid.call(truth, scores, rows.roles[0] == INDICATORS):
+        rows.screened(pieces, span[0], omit=False)  # which names the bad row
+    return of_rows(truth, scores)
+
+
+def _mean(of_rows: OfRows, y_true: Data, y_score: Data, sample_weight: Data, are_indicators: bool) -> float:
+    if _are_small_tables(y_true, y_score):
+        truth, scores = np.ascontiguousarray(y_true, np.float64), np.ascontiguousarray(y_score, np.float64)
+        if within_rows.are_valid.call(truth, scores, are_indicators):
+            return mean_of_rows(of_rows(truth, scores), sample_weight)
+    rows = _read(y_true, y_score, sample_weight, are_indicators)
+    spans = rows.spans(10.0 * rows.width, most_rows=max(_ITEMS_A_TASK // rows.width, 1))
+    return mean_of_rows(np.concatenate(each(partial(_of_span, of_rows, rows), spans)), rows.columns[2])
+
+
+def _in_order(truth: FloatArray, scores: FloatArray, stable: bool = False) -> tuple[FloatArray, FloatArray]:
+    """Each row in ascending order of score. The order of ties depends on that row alone, or is that of the columns."""
+    n, width = scores.shape
+    low_bits = (1 << width.bit_length()) - 1
+    packed, pairs, is_sorted = np.empty((n, width)), np.empty((n * width, 2)), np.empty(n, bool)
+    sorted_truth, sorted_scores = np.empty((n, width)), np.empty((n, width))
+    within_rows.pack_rows.call(scores.ravel(), truth.ravel(), width, low_bits, packed.ravel(), pairs)
+    packed.sort(axis=1)
+    within_rows.unpack_rows.call(
+        packed.ravel(), width, low_bits, pairs, sorted_scores.ravel(), sorted_truth.ravel(), is_sorted
+    )
+    if stable:
+        has_tie = sorted_scores[:, 1:] == sorted_scores[:, :-1]
+        if has_tie.any():
+            is_sorted &= ~has_tie.any(axis=1)
+    if not is_sorted.all():
+        left = ~is_sorted
+        order = np.argsort(scores[left], axis=1, kind="stable")
+        sorted_truth[left] = np.take_along_axis(truth[left], order, axis=1)
+        sorted_scores[left] = np.take_along_axis(scores[left], order, axis=1)
+    return sorted_truth, sorted_scores
+
+
+def _by_kernel(kernel: entry, truth: FloatArray, scores: FloatArray, *options: FloatArray | bool) -> FloatArray:
+    values = np.empty(len(truth))
+    kernel.call(truth, scores, *options, values)
+    return values
+
+
+def coverage_error(y_true: Data, y_score: Data, *, sample_weight: Data = None) -> float:
+    """How far down its ranking a row must go, on average, to reach all its true labels.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (rows, labels)
+        Indicators of 0 and 1. A row with no true label counts as 0.
+    y_score : array-like of shape (rows, labels)
+        Higher scores rank first. Tied labels all take the last of their places.
+    sample_weight : array-like of shape (rows,), optional
+
+    Returns
+    -------
+    float
+        At best, the mean number of true labels in a row.
+
+    Examples
+    --------
+    >>> coverage_error([[1, 0, 0], [0, 1, 1]], [[0.9, 0.2, 0.1], [0.5, 0.8, 0.3]])
+    2.0
+    """
+    return _mean(partial(_by_kernel, within_rows.coverages), y_true, y_score, sample_weight, are_indicators=True)
+
+
+def label_ranking_loss(y_true: Data, y_score: Data, *, sample_weight: Data = None) -> float:
+    """The mean share of a row's pairs of a true and a false label in which the true one does not score higher.
+
+    Parameters
+    ----------
+    y_true : array-like or sparse matrix of shape (rows, labels)
+        Indicators of 0 and 1. A row with no such pair counts as 0.
+    y_score : array-like of shape (rows, labels)
+    sample_weight : array-like of shape (rows,), optional
+
+    Returns
+    -------
+    float
+        From 0, the best, to 1.
+
+    Examples
+    --------
+    >>> label_ranking_loss([[1, 0, 0], [0, 1, 1]], [[0.9, 0.2, 0.1], [0.5, 0.8, 0.3]])
+    0.25
+    """
+
+    def of_rows(truth: FloatArray, scores: FloatArray) -> FloatArray:
+        return _by_kernel(within_rows.misordered_shares, *_in_order(truth, scores))
+
+    return _mean(of_rows, y_true, y_score, sample_weight, are_indicators=True)
+
+
+def label_ranking_average_precision_score(y_true: Data, y_score: Data, *, sample_weight: Data = None) -> float:
+    """The mean over the rows of the average precision of a row's ranking of its labels.
+
+    Parameters
+    ----------
+    y_true : array-like or sparse matrix of shape (rows, labels)
+        Indicators of 0 and 1. A row with no true label counts as 1.
+    y_score : array-like of shape (rows, labels)
+        Higher scores rank first. Tied labels all take the last of their places.
+    sample_weight : array-like of shape (rows,), optional
+
+    Returns
+    -------
+    float
+        Above 0, and at best 1.
+
+    Examples
+    --------
+    >>> label_ranking_average_precision_score([[1, 0, 0], [0, 0, 1]], [[0.9, 0.2, 0.1], [0.5, 0.1, 0.3]])
+    0.75
+    """
+
+    def of_rows(truth: FloatArray, scores: FloatArray) -> FloatArray:
+        return _by_kernel(within_rows.average_precisions, *_in_order(truth, scores))
+
+    if not _are_small_tables(y_true, y_score) and not is_sparse(y_true):
+        y_true, y_score = as_column(y_true, "y_true"), as_column(y_score, "y_score")
+        if y_true.shape[1:] == y_score.shape[1:] == (1,):  # a single label is always ranked well
+            rows = value_rows(y_true, y_score, sample_weight)
+            Rows(rows.columns, (INDICATORS, NUMBERS, SKLEARN_WEIGHTS)).whole(omit=False)
+            return mean_of_rows(np.ones(rows.n), rows.columns[2])
+    return _mean(of_rows, y_true, y_score, sample_weight, are_indicators=True)
+
+
+@lru_cache(4)
+def _discounts(places: int, log_base: float) -> FloatArray:
+    return math.log2(log_base) / np.log2(np.arange(2, places + 2))
+
+
+def _gains(truth: FloatArray, scores: FloatArray, k: int | None, log_base: float, shares_ties: bool) -> FloatArray:
+    """Of rows that are in order."""
+    width = truth.shape[1]
+    discounts = _discounts(width if k is None else min(k, width), log_base)
+    return _by_kernel(within_rows.discounted_gains, truth, scores, discounts, shares_ties)
+
+
+def _check_gain_options(k: int | None, ignore_ties: bool) -> None:
+    require_flag("ignore_ties", ignore_ties)
+    if k is not None:
+        require_whole("k", k, 1)
+
+
+def dcg_score(
+    y_true: Data,
+    y_score: Data,
+    *,
+    k: int | None = None,
+    log_base: float = 2,
+    sample_weight: Data = None,
+    ignore_ties: bool = False,
+) -> float:
+    """Discounted cumulative gain: the mean over the rows of the sum of gain / log(1 + rank).
+
+    Parameters
+    ----------
+    y_true : array-like of shape (queries, documents)
+        The gain of each document.
+    y_score : array-like of shape (queries, documents)
+        Higher scores rank first.
+    k : int, optional
+        Only so many ranks count.
+    log_base : float, default 2
+        The base of the logarithm.
+    sample_weight : array-like of shape (queries,), optional
+    ignore_ties : bool, default False
+        Tied documents share their mean gain. If True, the later column ranks first instead.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> dcg_score([[3, 0, 2]], [[0.9, 0.5, 0.1]])
+    4.0
+    """
+    _check_gain_options(k, ignore_ties)
+    base = require_number("log_base", log_base, -math.inf, math.inf)
+    require(0 < base < math.inf, "log_base", log_base, "a finite number above 0")
+
+    def of_rows(truth: FloatArray, scores: FloatArray) -> FloatArray:
+        return _gains(*_in_order(truth, scores, stable=ignore_ties), k, base, not ignore_ties)
+
+    return _mean(of_rows, y_true, y_score, sample_weight, are_indicators=False)
+
+
+def ndcg_score(
+    y_true: Data, y_score: Data, *, k: int | None = None, sample_weight: Data = None, ignore_ties: bool = False
+) -> float:
+    """The mean over the rows of their discounted cumulative gain, as a share of that of the best order.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (queries, documents)
+        The gain of each document, 0 or more. A row with no gain counts as 0.
+    y_score : array-like of shape (queries, documents)
+        Higher scores rank first.
+    k : int, optional
+        Only so many ranks count.
+    sample_weight : array-like of shape (queries,), optional
+    ignore_ties : bool, default False
+        Tied documents share their mean gain. If True, the later column ranks first instead.
+
+    Returns
+    -------
+    float
+        From 0 to 1, the best.
+
+    Examples
+    --------
+    >>> ndcg_score([[0, 0, 2]], [[0.9, 0.5, 0.1]])
+    0.5
+    """
+    _check_gain_options(k, ignore_ties)
+
+    def of_rows(truth: FloatArray, scores: FloatArray) -> FloatArray:
+        best_order = np.sort(truth, axis=1)
+        if best_order[:, 0].min() < 0:
+            raise ValueError("y_true holds a negative gain, for which NDCG has no bounds. Shift it, or use dcg_score.")
+        best = _gains(best_order, best_order, k, 2.0, shares_ties=False)
+        found = _gains(*_in_order(truth, scores, stable=ignore_ties), k, 2.0, not ignore_ties)
+        best[best == math.inf] = math.nan  # or else an overflow would pass for a score of 0
+        best[best == 0] = 1.0
+        return found / best
+
+    return _mean(of_rows, y_true, y_score, sample_weight, are_indicators=False)

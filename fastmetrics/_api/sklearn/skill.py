@@ -1,0 +1,251 @@
+"""scikit-learn's D² scores: the share of the best constant prediction's loss that the predictions avoid."""
+
+import math
+from typing import NamedTuple, overload
+
+import numpy as np
+
+from ..._errors import require_number, warn
+from ..._inputs.arguments import value_rows
+from ..._inputs.bare import bare
+from ..._inputs.containers import as_column
+from ..._inputs.faults import LABELS, NUMBERS, SKLEARN_WEIGHTS
+from ..._inputs.labels import as_label, find
+from ..._inputs.rows import Rows
+from ..._kernels.plain import plain_rows
+from ..._kernels.sums.bases import EPSILON
+from ..._states.ranked.segments import sort_pairs
+from ..._states.sums.totals import running_totals
+from ..._types import Data, FloatArray, Label, Labels, Numbers, Score, typed_as
+from .losses import brier_score_loss, log_loss
+from .regression import UNIFORM, WAYS, ErrorFunction, Mean, Raw, averaged, constant, output_weights, pinball_at
+from .targets import Indicators, dtype_of, read_targets
+
+_HEAVY = 1e280  # weights above this may have no finite total
+
+
+def _too_few_rows() -> float:
+    warn("A D² score is undefined: it needs at least two rows.")
+    return math.nan
+
+
+def _quantile(values: Numbers, weights: Numbers | None, alpha: float) -> float:
+    """The least value with `alpha` of the weight at or below it. Any other such quantile has the same pinball loss."""
+    if weights is None:
+        place = max(math.ceil(alpha * len(values)) - 1, 0)
+        return float(np.partition(values, place)[place])
+    if not weights.all():
+        values, weights = values[weights > 0], weights[weights > 0]
+    values, weights = values.astype(np.float64), weights.astype(np.float64)
+    sort_pairs(values, weights)
+    if alpha == 1:  # the total may have rounded the last weights away
+        return values.item(-1)
+    reached = running_totals(weights * 2.0**-64 if weights.max() > _HEAVY else weights)[1:]
+    return values.item(reached.searchsorted(alpha * reached[-1]))
+
+
+def _pinball_skill(loss: float, actual: Numbers, weights: Numbers | None, alpha: float) -> float:
+    """Of one output, whose rows are checked."""
+    best = constant(_quantile(actual, weights, alpha), len(actual))
+    baseline = float(pinball_at(alpha).of(actual, best, weights, UNIFORM))
+    if not baseline:
+        return 0.0 if loss else 1.0
+    return 1 - loss / baseline if baseline < math.inf else math.nan
+
+
+@overload
+def d2_pinball_score(
+    y_true: Data, y_pred: Data, *, sample_weight: Data = ..., alpha: float = ..., multioutput: Mean = ...
+) -> float: ...
+@overload
+def d2_pinball_score(
+    y_true: Data, y_pred: Data, *, sample_weight: Data = ..., alpha: float = ..., multioutput: Raw
+) -> FloatArray: ...
+def d2_pinball_score(
+    y_true: Data,
+    y_pred: Data,
+    *,
+    sample_weight: Data = None,
+    alpha: float = 0.5,
+    multioutput: Raw | Mean = "uniform_average",
+) -> Score:
+    """1 - the pinball loss / that of always predicting the `alpha` quantile of `y_true`.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (rows,) or (rows, outputs)
+    sample_weight : array-like of shape (rows,), optional
+    alpha : float from 0 to 1, default 0.5
+        The quantile that is predicted.
+    multioutput : "uniform_average", "raw_values", or a weight for each output
+
+    Returns
+    -------
+    float, or an array for "raw_values"
+        At best 1. Where the constant has no loss, a perfect fit gives 1 and any other 0. One row gives NaN.
+
+    Examples
+    --------
+    >>> d2_pinball_score([0, 2, 4], [0, 2, 3], alpha=0.75)
+    0.5
+    """
+    alpha = require_number("alpha", alpha, 0, 1)
+    pinball = pinball_at(alpha)
+    y, p, w = bare(y_true, y_pred, sample_weight)
+    if type(multioutput) is str and multioutput == UNIFORM and plain_rows.call(y, p, w) > 1:
+        loss = float(pinball.of(y, p, w, UNIFORM))
+        return _pinball_skill(loss, y.ravel(), None if w is None else w.ravel(), alpha)
+
+    rows = value_rows(y, p, w, 0, SKLEARN_WEIGHTS)
+    shares = output_weights(multioutput, rows, WAYS)
+    losses = np.atleast_1d(pinball.of(rows.actual, rows.predicted, rows.columns[2], "raw_values"))
+    if rows.n < 2:
+        return _too_few_rows()
+    actual, weights = Rows([rows.actual, rows.columns[2]], [NUMBERS, SKLEARN_WEIGHTS]).unchecked()
+    outputs = zip(losses.tolist(), actual.reshape(rows.n, -1).T, strict=True)
+    return averaged(np.array([_pinball_skill(*output, weights, alpha) for output in outputs]), multioutput, shares)
+
+
+@typed_as(ErrorFunction)
+def d2_absolute_error_score(
+    y_true: Data, y_pred: Data, *, sample_weight: Data = None, multioutput: Raw | Mean = "uniform_average"
+) -> Score:
+    """1 - the mean absolute error / that of always predicting the median of `y_true`.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (rows,) or (rows, outputs)
+    sample_weight : array-like of shape (rows,), optional
+    multioutput : "uniform_average", "raw_values", or a weight for each output
+
+    Returns
+    -------
+    float, or an array for "raw_values"
+        At best 1. For a constant `y_true`, a perfect fit gives 1 and any other 0. One row gives NaN.
+
+    Examples
+    --------
+    >>> d2_absolute_error_score([0, 2, 4], [0, 2, 3])
+    0.75
+    """
+    return d2_pinball_score(y_true, y_pred, sample_weight=sample_weight, multioutput=multioutput)
+
+
+class _Priors(NamedTuple):
+    """For each class, the share of the weight that it has, and the share that it lacks. Either may be tiny."""
+
+    labels: Labels
+    shares: list[tuple[float, float]]
+
+
+def _priors(y_true: Data, sample_weight: Data) -> _Priors:
+    targets = read_targets(y_true, y_true, sample_weight)
+    tally = targets.tally if isinstance(targets, Indicators) else targets.tally()
+    amounts = zip(tally.counts.count("tp").tolist(), tally.counts.count("tn").tolist(), strict=True)
+    return _Priors(tally.labels, [(own / (own + others), others / (own + others)) for own, others in amounts])
+
+
+def _rereadable(y_true: Data, y_proba: Data, sample_weight: Data) -> tuple[Data, Data, Data, tuple[int, ...]]:
+    """The arguments in a form that can be read twice, and the shape of the probabilities."""
+    y, p, w = bare(y_true, y_proba, sample_weight)
+    if not plain_rows.call(y, p, w):
+        y, p = as_column(y, "y_true"), as_column(p, "y_proba")
+        w = None if w is None else as_column(w, "sample_weight")
+        Rows([y, p, w], [LABELS, NUMBERS, SKLEARN_WEIGHTS])  # which compares their lengths
+    return y, p, w, p.shape
+
+
+def d2_log_loss_score(
+    y_true: Data,
+    y_proba: Data = None,
+    *,
+    sample_weight: Data = None,
+    labels: Data = None,
+    y_pred: Data = "deprecated",
+) -> float:
+    """1 - the log loss / that of always predicting each class's share of `y_true`.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (rows,), or indicators of shape (rows, classes)
+    y_proba : array-like of shape (rows, classes) or (rows,)
+        A column for each class in sorted order, or the probability of the greater of two.
+    sample_weight : array-like of shape (rows,), optional
+    labels : array-like, optional
+        All the classes, if `y_true` lacks some.
+    y_pred : array-like, optional
+        An older name for `y_proba`.
+
+    Returns
+    -------
+    float
+        At best 1. One row gives NaN.
+
+    Examples
+    --------
+    >>> d2_log_loss_score([0, 1], [0.75, 0.25])
+    -1.0
+    """
+    if not isinstance(y_pred, str):
+        if y_proba is not None:
+            raise ValueError("y_pred is an older name for y_proba. Pass only y_proba.")
+        warn("scikit-learn is retiring the name y_pred here. Pass y_proba.", FutureWarning)
+        y_proba = y_pred
+    y_true, y_proba, sample_weight, shape = _rereadable(y_true, y_proba, sample_weight)
+    if shape[0] == 1:
+        return _too_few_rows()
+    loss = log_loss(y_true, y_proba, sample_weight=sample_weight, labels=labels)
+
+    dtype = dtype_of(y_proba)
+    clip = max(float(np.finfo(dtype).eps), EPSILON) if dtype.kind == "f" else EPSILON
+    entropy = -math.fsum(
+        share * (math.log(max(share, clip)) if share < rest else math.log1p(-max(rest, clip)))
+        for share, rest in _priors(y_true, sample_weight).shares
+    )
+    return _skill(loss, entropy)
+
+
+def _skill(loss: float, baseline: float) -> float:
+    if baseline:
+        return 1 - loss / baseline
+    warn("The D² score divides by zero, since y_true holds only one class.", RuntimeWarning)
+    return -math.inf if loss else math.nan
+
+
+def d2_brier_score(
+    y_true: Data, y_proba: Data, *, sample_weight: Data = None, pos_label: Label = None, labels: Data = None
+) -> float:
+    """1 - the Brier score / that of always predicting each class's share of `y_true`: the Brier skill score.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (rows,), or indicators of shape (rows, classes)
+    y_proba : array-like of shape (rows, classes) or (rows,)
+        A column for each class in sorted order, or the probability of the positive class.
+    sample_weight : array-like of shape (rows,), optional
+    pos_label : label, optional
+        The class of a single column. For numbers it is the greater by default; strings need it.
+    labels : array-like, optional
+        The classes of several columns, if `y_true` lacks some.
+
+    Returns
+    -------
+    float
+        At best 1. One row gives NaN.
+
+    Examples
+    --------
+    >>> d2_brier_score([0, 1], [0.25, 0.75])
+    0.75
+    """
+    y_true, y_proba, sample_weight, shape = _rereadable(y_true, y_proba, sample_weight)
+    if shape[0] == 1:
+        return _too_few_rows()
+    half_loss = brier_score_loss(
+        y_true, y_proba, sample_weight=sample_weight, pos_label=pos_label, labels=labels, scale_by_half=True
+    )
+    priors = _priors(y_true, sample_weight)
+    is_one_column = math.prod(shape[1:]) == 1
+    if is_one_column and pos_label is not None and find(priors.labels, as_label(pos_label, "pos_label")) is None:
+        return _skill(half_loss, 0.0)  # every row is negative
+    return _skill(2 * half_loss, math.fsum(share * rest for share, rest in priors.shares))
