@@ -4,6 +4,8 @@ import inspect
 import warnings
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -27,6 +29,15 @@ REGRESSION = {
     **{name: OUTPUTS | {"force_finite": FLAG} for name in ["r2_score", "explained_variance_score"]},
     "max_error": {},
     "mean_pinball_loss": OUTPUTS | {"alpha": [0, 0.1, 1, 1.5]},
+    "d2_absolute_error_score": OUTPUTS,
+    "d2_pinball_score": OUTPUTS | {"alpha": [0, 0.1, 0.75, 1, 1.5]},
+}
+POWERS = {"power": [-1.5, 0, 0.5, 1, 1.5, 2, 3, np.inf]}
+DEVIANCES = {
+    "mean_poisson_deviance": {},
+    "mean_gamma_deviance": {},
+    "mean_tweedie_deviance": POWERS,
+    "d2_tweedie_score": POWERS,
 }
 CLASSIFICATION = {
     **dict.fromkeys(["precision_score", "recall_score", "f1_score", "jaccard_score"], SETWISE),
@@ -45,6 +56,10 @@ CLASSIFICATION = {
     },
     "matthews_corrcoef": {},
     "hamming_loss": {},
+    "class_likelihood_ratios": {
+        "labels": "labels",
+        "replace_undefined_by": [1.0, 0.0, {"LR+": np.inf, "LR-": 0.5}, {"LR+": 0.5, "LR-": 0.5}, {"LR+": 2}],
+    },
 }
 RANKING = {
     "roc_auc_score": {"average": AVERAGES[1:], "max_fpr": [None, 0.3, 1], "multi_class": ["ovr", "ovr", "ovo"]},
@@ -52,6 +67,17 @@ RANKING = {
     **{name: {"drop_intermediate": FLAG, "pos_label": "label"} for name in ["roc_curve", "precision_recall_curve"]},
     "log_loss": {"normalize": FLAG, "labels": "all"},
     "brier_score_loss": {"pos_label": "label", "labels": "all", "scale_by_half": FLAG},
+    "d2_log_loss_score": {"labels": "all"},
+    "d2_brier_score": {"pos_label": "label", "labels": "all"},
+    "det_curve": {"drop_intermediate": FLAG, "pos_label": "label"},
+    "confusion_matrix_at_thresholds": {"pos_label": "label"},
+    "top_k_accuracy_score": {"k": [0, 1, 1, 2, 3], "normalize": FLAG, "labels": "all"},
+    "hinge_loss": {"labels": "all"},
+}
+LABEL_RANKINGS = ["coverage_error", "label_ranking_loss", "label_ranking_average_precision_score"]
+GAINS = {
+    "dcg_score": {"k": [None, 0, 1, 3, 1000], "log_base": [0, 0.5, 10], "ignore_ties": FLAG},
+    "ndcg_score": {"k": [None, 0, 1, 3, 1000], "ignore_ties": FLAG},
 }
 LABEL_SETS = [
     [0, 1],
@@ -125,7 +151,8 @@ def draw_options(rng, name, choices, n, labels):
 
 
 def test_every_name_is_tested_and_has_the_same_signature():
-    assert sorted([*REGRESSION, *CLASSIFICATION, *RANKING, "auc"]) == NAMES
+    others = [*DEVIANCES, *LABEL_RANKINGS, *GAINS, "auc", "metric_at_thresholds"]
+    assert sorted([*REGRESSION, *CLASSIFICATION, *RANKING, *others]) == NAMES
     for name in NAMES:
         ours, theirs = (
             [(p.name, p.kind, repr(p.default)) for p in inspect.signature(getattr(module, name)).parameters.values()]
@@ -173,7 +200,7 @@ def test_classification(name, seed, n, labels):
 def test_multilabel(name, seed, n, held, both):
     rng = np.random.default_rng(seed)
     y, p = (rng.random((2, n, 3)) < 0.4).astype(int)
-    if name in ("confusion_matrix", "balanced_accuracy_score", "cohen_kappa_score"):
+    if name in ("confusion_matrix", "balanced_accuracy_score", "cohen_kappa_score", "class_likelihood_ratios"):
         held = np.asarray
     compare(name, (held(y), held(p) if both else p), draw_options(rng, name, CLASSIFICATION[name], n, [0, 1, 2]))
 
@@ -235,7 +262,140 @@ def test_weights_at_their_extremes():
     assert fm.confusion_matrix([0, 0, 1], [0, 0, 1], sample_weight=[2**62] * 3)[0, 0] == 2.0**63
 
 
-@pytest.mark.parametrize("name", ["log_loss", "brier_score_loss"])
+@pytest.mark.parametrize("name", ["log_loss", "brier_score_loss", "d2_log_loss_score", "d2_brier_score"])
 def test_losses_of_indicators(name):
     rng = np.random.default_rng(0)
     compare(name, (rng.integers(2, size=(300, 3)), rng.dirichlet([1] * 3, 300)), {"sample_weight": rng.random(300)})
+
+
+@pytest.mark.parametrize("name", LABEL_RANKINGS)
+@settings(max_examples=80)
+@given(seeds, lengths, st.sampled_from([1, 2, 5, 70]), st.sampled_from([np.asarray, np.ndarray.tolist, pd.DataFrame]))
+def test_label_rankings(name, seed, n, width, held):
+    rng = np.random.default_rng(seed)
+    y = (rng.random((n, width)) < rng.random()).astype(rng.choice(["bool", "int64", "float32"]))
+    scores = rng.integers(-3, 4, (n, width)) * rng.choice([-1.0, 1.0], (n, width))  # with zeros of both signs
+    options = draw_options(rng, name, {}, n, None)
+    compare(name, (held(y), held(scores)), options)
+    if width > 1:
+        assert getattr(fm, name)(sparse.csr_array(y), scores, **options) == getattr(fm, name)(y, scores, **options)
+
+
+@pytest.mark.parametrize("name", GAINS)
+@settings(max_examples=120)
+@given(seeds, lengths, st.sampled_from([(), (1,), (2,), (5,), (70,)]), st.sampled_from([0, 0, 0, -1]))
+def test_gains(name, seed, n, width, least):
+    rng = np.random.default_rng(seed)
+    y, scores = rng.integers(least, 3, (n, *width)) * rng.choice([1, 0.3]), rng.normal(size=(n, *width))
+    options = draw_options(rng, name, GAINS[name], n, None)
+    compare(name, (y, scores if options.get("ignore_ties") else scores.round()), options)
+
+
+@pytest.mark.parametrize("name", [*LABEL_RANKINGS, *GAINS])
+def test_rankings_of_scores_that_differ_in_their_last_bits(name):
+    rng = np.random.default_rng(0)
+    scores = 1 + rng.integers(200, size=(3, 300)) * 2.0**-52
+    compare(name, (rng.integers(2, size=(3, 300)), scores * [[1], [-1], [1]]), {})
+
+
+@pytest.mark.parametrize("tied", [-1.0, 0.0, 1.0])
+def test_ignored_ties_put_the_later_column_first(tied):
+    gains = [np.arange(100)]
+    assert fm.dcg_score(gains, np.full((1, 100), tied), ignore_ties=True) == fm.dcg_score(gains, gains)
+
+
+@pytest.mark.parametrize("name", [*LABEL_RANKINGS, *GAINS])
+@pytest.mark.parametrize("n", [4, 30_000])
+def test_rankings_name_a_bad_row(name, n):
+    for side, bad in [(0, np.nan), (1, np.nan), (1, -np.inf), (2, -1), *[(0, 2)] * (name in LABEL_RANKINGS)]:
+        y, scores, weights = arguments = np.ones((n, 3)), np.ones((n, 3)), np.ones(n)
+        arguments[side][-1] = bad
+        with pytest.raises(ValueError, match=f"row {n - 1}"):
+            getattr(fm, name)(y, scores, sample_weight=weights)
+    with pytest.raises(ValueError, match="same length"):
+        getattr(fm, name)(np.ones((n, 3)), np.ones((n, 3)), sample_weight=[1, 2])
+
+
+@pytest.mark.parametrize("name", GAINS)
+def test_gains_that_overflow_give_no_finite_score(name):
+    with pytest.warns(fm.UndefinedMetricWarning, match="overflow"):
+        assert not np.isfinite(getattr(fm, name)([[1.5e308, 1.5e308]], [[1, 2]]))
+
+
+def test_rankings_match_columns_by_name():
+    y, scores = pd.DataFrame({"a": [1, 0], "b": [0, 1]}), pd.DataFrame({"b": [0.1, 0.9], "a": [0.8, 0.2]})
+    assert fm.coverage_error(y, scores) == fm.ndcg_score(y, scores) == 1
+
+
+@settings(max_examples=40)
+@given(seeds, lengths, st.sampled_from(["accuracy_score", "confusion_matrix"]))
+def test_metric_at_thresholds(seed, n, metric):
+    rng = np.random.default_rng(seed)
+    options = draw_options(rng, metric, {}, n, None)
+    options["metric_params"] = {"labels": [1, 0]} if metric == "confusion_matrix" else None
+    compare("metric_at_thresholds", (rng.integers(2, size=n), rng.integers(5, size=n), getattr(sk, metric)), options)
+
+
+def test_metric_at_thresholds_checks_its_arguments():
+    compare("metric_at_thresholds", ([0, 1], [1, 2], "f1"), {})
+    compare("metric_at_thresholds", ([0, 1], [1, 2], sk.f1_score), {"metric_params": ["average"]})
+    compare("metric_at_thresholds", ([0, 1], [1, 2], sk.f1_score), {"sample_weight": [0, 0]})
+    compare("metric_at_thresholds", ([0, 1], [1, np.nan], sk.f1_score), {})
+    compare("metric_at_thresholds", ([0, 1], [[1, 2], [3, 4]], sk.f1_score), {})
+
+
+def test_older_ways_to_pass_arguments_warn():
+    y, p = [0, 1, 1], [0.2, 0.9, 0.4]
+    with pytest.warns(FutureWarning, match="pos_label and sample_weight"):
+        found = fm.confusion_matrix_at_thresholds(y, p, 0, [1, 2, 3])
+    assert_close(found, sk.confusion_matrix_at_thresholds(y, p, pos_label=0, sample_weight=[1, 2, 3]))
+    with pytest.warns(FutureWarning, match="y_proba"):
+        assert fm.d2_log_loss_score(y, y_pred=p) == fm.d2_log_loss_score(y, p)
+
+
+def test_the_best_constant_has_no_skill():
+    y, w = np.array([0, 1, 1, 0, 1]), np.array([1, 3, 2, 3, 1])
+    assert fm.d2_brier_score(y, np.full(5, 0.6), sample_weight=w) == 0
+    assert fm.d2_brier_score(y + 1, np.full(5, 0.4), sample_weight=w, pos_label=1) == 0
+    assert fm.d2_absolute_error_score(y, np.ones(5), sample_weight=w) == 0
+
+
+def rows_for(name, n):
+    """With many ties."""
+    rng = np.random.default_rng(0)
+    if name in GAINS:
+        return rng.random((n, 6)), rng.normal(size=(n, 6)).round()
+    if name in LABEL_RANKINGS:
+        return rng.integers(2, size=(n, 6)), rng.normal(size=(n, 6)).round()
+    if name in ("top_k_accuracy_score", "hinge_loss"):
+        return rng.integers(6, size=n), rng.normal(size=(n, 6)).round(1)
+    if name in REGRESSION or name in DEVIANCES:
+        return tuple(rng.lognormal(size=(2, n)).round(1) + 0.1)
+    if name in CLASSIFICATION:
+        return tuple(rng.integers(2, size=(2, n)))
+    return rng.integers(2, size=n), rng.random(n).round(1)
+
+
+def as_polars(array):
+    if array is None:
+        return None
+    return pl.Series(array) if array.ndim == 1 else pl.DataFrame(array, orient="row")
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in NAMES if name not in ("auc", "max_error", "precision_recall_fscore_support")]
+)
+@pytest.mark.parametrize(("n", "weighted"), [(300, False), (300, True), (70_000, True)])
+def test_row_order_threads_and_containers_change_no_bit(name, n, weighted):
+    rng = np.random.default_rng(1)
+    (y, p), w = rows_for(name, n), rng.lognormal(0, 5, n) if weighted else None
+    needed = {"fbeta_score": {"beta": 2}, "metric_at_thresholds": {"metric_func": fm.f1_score}}.get(name, {})
+
+    def result(y, p, w):
+        return getattr(fm, name)(y, p, sample_weight=w, **needed)
+
+    fm.set_num_threads(1)
+    expected, order = result(y, p, w), rng.permutation(n)
+    fm.set_num_threads(3)
+    np.testing.assert_equal(result(y[order], p[order], w[order] if weighted else None), expected)
+    np.testing.assert_equal(result(y.tolist(), as_polars(p), as_polars(w)), expected)

@@ -146,6 +146,13 @@ def label_ranking_loss(y_true: Data, y_score: Data, *, sample_weight: Data = Non
     return _mean(of_rows, y_true, y_score, sample_weight, are_indicators=True)
 
 
+def _is_one_column(source: Data) -> bool:
+    """Asked of the argument itself, since a frame of one column is read as a plain series."""
+    if isinstance(source, list | tuple):
+        return np.shape(source[:1]) == (1, 1)
+    return tuple(getattr(source, "shape", ()))[1:] == (1,)
+
+
 def label_ranking_average_precision_score(y_true: Data, y_score: Data, *, sample_weight: Data = None) -> float:
     """The mean over the rows of the average precision of a row's ranking of its labels.
 
@@ -171,12 +178,10 @@ def label_ranking_average_precision_score(y_true: Data, y_score: Data, *, sample
     def of_rows(truth: FloatArray, scores: FloatArray) -> FloatArray:
         return _by_kernel(within_rows.average_precisions, *_in_order(truth, scores))
 
-    if not _are_small_tables(y_true, y_score) and not is_sparse(y_true):
-        y_true, y_score = as_column(y_true, "y_true"), as_column(y_score, "y_score")
-        if y_true.shape[1:] == y_score.shape[1:] == (1,):  # a single label is always ranked well
-            rows = value_rows(y_true, y_score, sample_weight)
-            Rows(rows.columns, (INDICATORS, NUMBERS, SKLEARN_WEIGHTS)).whole(omit=False)
-            return mean_of_rows(np.ones(rows.n), rows.columns[2])
+    if _is_one_column(y_true) and _is_one_column(y_score):  # a single label is always ranked well
+        rows = value_rows(y_true, as_column(y_score, "y_score"), sample_weight)
+        Rows(rows.columns, (INDICATORS, NUMBERS, SKLEARN_WEIGHTS)).whole(omit=False)
+        return mean_of_rows(np.ones(rows.n), rows.columns[2])
     return _mean(of_rows, y_true, y_score, sample_weight, are_indicators=True)
 
 

@@ -160,7 +160,7 @@ def constant(value: float, n: int) -> FloatArray:
     return np.ndarray(n, np.float64, np.array([value], np.float64), strides=(0,))
 
 
-def mean_of_rows(values: FloatArray, sample_weight: Data) -> float:
+def mean_of_rows(values: Numbers, sample_weight: Data) -> float:
     """The exact mean of a number for each row, by weights that are not yet checked."""
     zeros = constant(0.0, len(values))
     if np.isfinite(values).all():

@@ -1,6 +1,7 @@
 """scikit-learn's D² scores: the share of the best constant prediction's loss that the predictions avoid."""
 
 import math
+from functools import partial
 from typing import NamedTuple, overload
 
 import numpy as np
@@ -12,13 +13,24 @@ from ..._inputs.containers import as_column
 from ..._inputs.faults import LABELS, NUMBERS, SKLEARN_WEIGHTS
 from ..._inputs.labels import as_label, find
 from ..._inputs.rows import Rows
-from ..._kernels.plain import plain_rows
+from ..._kernels.plain import is_plain_binary, plain_rows
 from ..._kernels.sums.bases import EPSILON
 from ..._states.ranked.segments import sort_pairs
 from ..._states.sums.totals import running_totals
 from ..._types import Data, FloatArray, Label, Labels, Numbers, Score, typed_as
 from .losses import brier_score_loss, log_loss
-from .regression import UNIFORM, WAYS, ErrorFunction, Mean, Raw, averaged, constant, output_weights, pinball_at
+from .regression import (
+    UNIFORM,
+    WAYS,
+    ErrorFunction,
+    Mean,
+    Raw,
+    averaged,
+    constant,
+    mean_of_rows,
+    output_weights,
+    pinball_at,
+)
 from .targets import Indicators, dtype_of, read_targets
 
 _HEAVY = 1e280  # weights above this may have no finite total
@@ -141,8 +153,10 @@ class _Priors(NamedTuple):
 def _priors(y_true: Data, sample_weight: Data) -> _Priors:
     targets = read_targets(y_true, y_true, sample_weight)
     tally = targets.tally if isinstance(targets, Indicators) else targets.tally()
-    amounts = zip(tally.counts.count("tp").tolist(), tally.counts.count("tn").tolist(), strict=True)
-    return _Priors(tally.labels, [(own / (own + others), others / (own + others)) for own, others in amounts])
+    counts = tally.counts
+    total = float(counts.rounded(counts.total))
+    amounts = zip(counts.count("tp").tolist(), counts.count("tn").tolist(), strict=True)
+    return _Priors(tally.labels, [(own / total, others / total) for own, others in amounts])
 
 
 def _rereadable(y_true: Data, y_proba: Data, sample_weight: Data) -> tuple[Data, Data, Data, tuple[int, ...]]:
@@ -241,11 +255,17 @@ def d2_brier_score(
     y_true, y_proba, sample_weight, shape = _rereadable(y_true, y_proba, sample_weight)
     if shape[0] == 1:
         return _too_few_rows()
-    half_loss = brier_score_loss(
-        y_true, y_proba, sample_weight=sample_weight, pos_label=pos_label, labels=labels, scale_by_half=True
+    half_loss = partial(
+        brier_score_loss, y_true, sample_weight=sample_weight, pos_label=pos_label, labels=labels, scale_by_half=True
     )
-    priors = _priors(y_true, sample_weight)
-    is_one_column = math.prod(shape[1:]) == 1
-    if is_one_column and pos_label is not None and find(priors.labels, as_label(pos_label, "pos_label")) is None:
-        return _skill(half_loss, 0.0)  # every row is negative
-    return _skill(2 * half_loss, math.fsum(share * rest for share, rest in priors.shares))
+    loss = half_loss(y_proba)
+    if pos_label is None and is_plain_binary.call(y_true, y_proba, sample_weight, True):
+        share = mean_of_rows(np.asarray(y_true), sample_weight)
+    else:
+        priors = _priors(y_true, sample_weight)
+        if math.prod(shape[1:]) > 1 or len(priors.labels) == 1:
+            return _skill(2 * loss, math.fsum(share * rest for share, rest in priors.shares))
+        place = 1 if pos_label is None else find(priors.labels, as_label(pos_label, "pos_label"))
+        share = 0.0 if place is None else priors.shares[place][0]
+    # Scoring the constant as the predictions were scored gives it a D² of exactly 0.
+    return _skill(loss, half_loss(constant(share, shape[0])))
