@@ -202,7 +202,10 @@ def test_multilabel(name, seed, n, held, both):
     y, p = (rng.random((2, n, 3)) < 0.4).astype(int)
     if name in ("confusion_matrix", "balanced_accuracy_score", "cohen_kappa_score", "class_likelihood_ratios"):
         held = np.asarray
-    compare(name, (held(y), held(p) if both else p), draw_options(rng, name, CLASSIFICATION[name], n, [0, 1, 2]))
+    options = draw_options(rng, name, CLASSIFICATION[name], n, [0, 1, 2])
+    if name == "classification_report" and "sample_weight" in options:  # see the table of differences for integers
+        options["sample_weight"] = options["sample_weight"].astype(float)
+    compare(name, (held(y), held(p) if both else p), options)
 
 
 @pytest.mark.parametrize("name", RANKING)
