@@ -36,7 +36,9 @@ from ._api.sklearn.curves import (
     precision_recall_curve,
     roc_curve,
 )
+from ._api.sklearn.deviances import d2_tweedie_score, mean_gamma_deviance, mean_poisson_deviance, mean_tweedie_deviance
 from ._api.sklearn.losses import brier_score_loss, log_loss
+from ._api.sklearn.margins import hinge_loss, top_k_accuracy_score
 from ._api.sklearn.rankings import (
     coverage_error,
     dcg_score,
@@ -102,6 +104,7 @@ __all__ = [
     "d2_brier_score",
     "d2_log_loss_score",
     "d2_pinball_score",
+    "d2_tweedie_score",
     "dcg_score",
     "det_curve",
     "explained_variance_score",
@@ -110,6 +113,7 @@ __all__ = [
     "get_num_threads",
     "greater_is_better",
     "hamming_loss",
+    "hinge_loss",
     "jaccard_score",
     "label_ranking_average_precision_score",
     "label_ranking_loss",
@@ -119,9 +123,12 @@ __all__ = [
     "max_error",
     "mean_absolute_error",
     "mean_absolute_percentage_error",
+    "mean_gamma_deviance",
     "mean_pinball_loss",
+    "mean_poisson_deviance",
     "mean_squared_error",
     "mean_squared_log_error",
+    "mean_tweedie_deviance",
     "median_absolute_error",
     "metric",
     "metric_at_thresholds",
@@ -144,6 +151,7 @@ __all__ = [
     "score_many",
     "set_num_threads",
     "thresholds",
+    "top_k_accuracy_score",
     "tuning",
     "zero_one_loss",
 ]

@@ -3,6 +3,7 @@
 import inspect
 import warnings
 
+import numba
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -182,6 +183,48 @@ def test_regression(name, seed, n, outputs, kind):
     if kind == "signed" or "variance" in name:  # see the table of differences for rows of weight 0
         options.pop("sample_weight", None)
     compare(name, (y, p), options, may_warn=name == "mean_absolute_percentage_error")
+
+
+@pytest.mark.parametrize("name", DEVIANCES)
+@settings(max_examples=120)
+@given(seeds, lengths, st.sampled_from([(), (), (), (1,), (2,)]), st.sampled_from([None, None, 0, -0.1]), st.booleans())
+def test_deviances(name, seed, n, outputs, edge, is_actual):
+    rng = np.random.default_rng(seed)
+    y, p = rng.lognormal(size=(2, n, *outputs))
+    options = draw_options(rng, name, DEVIANCES[name], n, None)
+    if edge is not None and n > 2:
+        (y if is_actual else p)[-1] = edge  # the last row always has weight
+    if name == "d2_tweedie_score" and "sample_weight" in options:  # so that y_true is not constant
+        options["sample_weight"] = options["sample_weight"] + 1
+    compare(name, (y, p), options)
+
+
+def test_d2_tweedie_without_a_baseline():
+    with pytest.warns(fm.UndefinedMetricWarning, match="constant"):
+        assert fm.d2_tweedie_score([2, 2], [1, 2], power=1) == 0
+    with pytest.warns(fm.UndefinedMetricWarning, match="mean of y_true"):
+        assert np.isnan(fm.d2_tweedie_score([-3, 2], [1, 2], power=-1))
+
+
+@pytest.mark.parametrize("function", [fm.mean_poisson_deviance, fm.mean_gamma_deviance])
+def test_deviances_in_compiled_code(function):
+    compiled = numba.njit(lambda y, p, w: function(y, p, sample_weight=w))
+    y, p, w = np.random.default_rng(0).lognormal(size=(3, 100))
+    assert compiled(y, p, w) == function(y, p, sample_weight=w)
+    with pytest.raises(ValueError, match="Clip"):
+        compiled(y, -p, w)
+
+
+@pytest.mark.parametrize("name", ["top_k_accuracy_score", "hinge_loss"])
+@settings(max_examples=120)
+@given(seeds, st.sampled_from([3, 40, 300]), st.sampled_from([2, 3, 11]), st.sampled_from([None, None, np.nan, np.inf]))
+def test_margins(name, seed, n, classes, bad):
+    rng = np.random.default_rng(seed)
+    y, scores = rng.integers(classes, size=n), rng.integers(-2, 3, (n, classes)) / 2
+    if bad is not None:
+        scores[-1, -1] = bad
+    options = draw_options(rng, name, RANKING[name], n, list(range(classes)))
+    compare(name, (y, scores[:, 1] if classes == 2 else scores), options)
 
 
 @pytest.mark.parametrize("name", CLASSIFICATION)

@@ -31,7 +31,7 @@ from .._states.sums.state import Sums
 from .._threads import serial
 from .._types import IntArray
 from .metric import Metric
-from .sklearn import agreement, regression, setwise
+from .sklearn import agreement, deviances, regression, setwise
 
 Typed = tuple[Any, Any]  # an LLVM value and its Numba type
 _I64 = ir.IntType(64)
@@ -261,6 +261,8 @@ def register() -> None:
         (regression.explained_variance_score, regression.EXPLAINED_VARIANCE),
     ):
         _register(function, _of_sums(forced[True].empty.recipe, forced[False].empty.recipe))
+    for function, power in ((deviances.mean_poisson_deviance, 1.0), (deviances.mean_gamma_deviance, 2.0)):
+        _register(function, _of_sums(deviances.deviance_at(power).empty.recipe, is_log=True))
     _register(regression.mean_pinball_loss, _of_sums(regression.pinball_at(0.5).empty.recipe, has_alpha=True))
     _register(agreement.accuracy_score, _of_labels(agreement.MATCHES[True, True], agreement.MATCHES[True, False]))
     _register(setwise.precision_score, _of_labels(setwise.PROGRAMS["precision"]))

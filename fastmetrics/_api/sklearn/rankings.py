@@ -149,7 +149,7 @@ def label_ranking_loss(y_true: Data, y_score: Data, *, sample_weight: Data = Non
 def _is_one_column(source: Data) -> bool:
     """Asked of the argument itself, since a frame of one column is read as a plain series."""
     if isinstance(source, list | tuple):
-        return np.shape(source[:1]) == (1, 1)
+        return list(np.shape(source[:1])) == [1, 1]
     return tuple(getattr(source, "shape", ()))[1:] == (1,)
 
 

@@ -17,6 +17,7 @@ from ..._inputs.rows import Rows, no_rows
 from ..._kernels.sums import bases
 from ..._kernels.sums.steps import CHECK_WEIGHTLESS
 from ..._lazy import lazy
+from ..._metrics import deviances
 from ..._metrics import values as declared
 from ..._states.confusion.quotients import mean
 from ..._states.expressions import where
@@ -31,6 +32,7 @@ AnyMean = Mean | Literal["variance_weighted", None]
 
 UNIFORM: Final = "uniform_average"
 WAYS = ("raw_values", UNIFORM)
+_REFUSED = (declared.LOG_DOMAIN, deviances.NOT_POSITIVE, deviances.NEGATIVE, deviances.EITHER_NOT_POSITIVE)
 _CONSTANT = Cause("y_true is constant")
 _FLOORED = Cause(
     "y_true is 0 in some row, so MAPE divides by machine epsilon there. "
@@ -41,8 +43,9 @@ _FLOORED = Cause(
 class Streamed:
     """One formula, with scikit-learn's conventions around it. `by_variance` allows the average of that name."""
 
-    def __init__(self, name: str, formula: SumFormula, by_variance: bool = False) -> None:
+    def __init__(self, name: str, formula: SumFormula, by_variance: bool = False, takes_outputs: bool = True) -> None:
         self._name, self._causes, self._by_variance = name, formula.causes, by_variance
+        self._takes_outputs = takes_outputs
         self.empty = empty_sums((formula, *[declared.ss_tot()] * by_variance), CHECK_WEIGHTLESS)
 
     @lazy
@@ -62,8 +65,8 @@ class Streamed:
         n, (values, *variances), (codes, *_) = self.empty.added_rows(rows).finish(rows.n)
         if not n:
             raise no_rows()
-        if self is MAX_ERROR and rows.width > 1:
-            raise ValueError("max_error takes a single output. fm.regression gives one value for each.")
+        if rows.width > 1 and not self._takes_outputs:
+            raise ValueError(f"{self._name} takes a single output. fm.score gives one value for each.")
         causes = [self._causes[int(code) - 1] for code in (codes.tolist() if rows.width > 1 else [codes]) if code]
         if causes:
             self._complain(causes[0])
@@ -73,8 +76,11 @@ class Streamed:
             weights = variances[0]
         return averaged(np.atleast_1d(values), multioutput, weights)
 
+    def of_one_output(self, y_true: Data, y_pred: Data, sample_weight: Data) -> float:
+        return float(self.of(y_true, y_pred, sample_weight, UNIFORM))
+
     def _complain(self, cause: Cause) -> None:
-        if cause is declared.LOG_DOMAIN:
+        if cause in _REFUSED:
             raise ValueError(f"{self._name} is undefined: {cause.text}. Clip the values first.")
         if cause is _CONSTANT:
             warn(f"{self._name} divides by zero, since {cause.text}.", RuntimeWarning)
@@ -139,10 +145,11 @@ def pinball_at(alpha: float) -> Streamed:
     return Streamed("pinball", declared.pinball(alpha))
 
 
-MAE, MSE, RMSE, MSLE, RMSLE, MAX_ERROR = (
+MAE, MSE, RMSE, MSLE, RMSLE = (
     Streamed(formula.__name__, formula())
-    for formula in (declared.mae, declared.mse, declared.rmse, declared.msle, declared.rmsle, declared.max_error)
+    for formula in (declared.mae, declared.mse, declared.rmse, declared.msle, declared.rmsle)
 )
+MAX_ERROR = Streamed("max_error", declared.max_error(), takes_outputs=False)
 _FLOORED_RATIOS, _IS_FLOORED = (
     terms.absolute(terms.term(bases.floored_ratio)),
     terms.total(terms.term(bases.below_floor)) > 0,
@@ -164,8 +171,8 @@ def mean_of_rows(values: Numbers, sample_weight: Data) -> float:
     """The exact mean of a number for each row, by weights that are not yet checked."""
     zeros = constant(0.0, len(values))
     if np.isfinite(values).all():
-        return float(_MEAN.of(values, zeros, sample_weight, UNIFORM))
-    _MEAN.of(zeros, zeros, sample_weight, UNIFORM)  # bad weights are an error all the same
+        return _MEAN.of_one_output(values, zeros, sample_weight)
+    _MEAN.of_one_output(zeros, zeros, sample_weight)  # bad weights are an error all the same
     warn("The score of some row overflows float64. Rescale the data.")
     return sum(np.unique(values[~np.isfinite(values)]).tolist())
 
@@ -276,7 +283,7 @@ def explained_variance_score(
 
 def max_error(y_true: Data, y_pred: Data) -> float:
     """The largest abs(y_true - y_pred)."""
-    return MAX_ERROR.of(y_true, y_pred, None, UNIFORM)  # type: ignore[return-value]
+    return MAX_ERROR.of_one_output(y_true, y_pred, None)
 
 
 @overload

@@ -59,7 +59,7 @@ def _quantile(values: Numbers, weights: Numbers | None, alpha: float) -> float:
 def _pinball_skill(loss: float, actual: Numbers, weights: Numbers | None, alpha: float) -> float:
     """Of one output, whose rows are checked."""
     best = constant(_quantile(actual, weights, alpha), len(actual))
-    baseline = float(pinball_at(alpha).of(actual, best, weights, UNIFORM))
+    baseline = pinball_at(alpha).of_one_output(actual, best, weights)
     if not baseline:
         return 0.0 if loss else 1.0
     return 1 - loss / baseline if baseline < math.inf else math.nan
@@ -105,7 +105,7 @@ def d2_pinball_score(
     pinball = pinball_at(alpha)
     y, p, w = bare(y_true, y_pred, sample_weight)
     if type(multioutput) is str and multioutput == UNIFORM and plain_rows.call(y, p, w) > 1:
-        loss = float(pinball.of(y, p, w, UNIFORM))
+        loss = pinball.of_one_output(y, p, w)
         return _pinball_skill(loss, y.ravel(), None if w is None else w.ravel(), alpha)
 
     rows = value_rows(y, p, w, 0, SKLEARN_WEIGHTS)

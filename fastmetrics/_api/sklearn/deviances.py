@@ -1,0 +1,113 @@
+"""scikit-learn's Tweedie deviances, and their D² score."""
+
+from functools import lru_cache
+
+from ..._metrics.deviances import checked_power, d2_tweedie, tweedie_deviance
+from ..._types import Data
+from .regression import Streamed
+
+
+@lru_cache(256)
+def deviance_at(power: float) -> Streamed:
+    return Streamed(f"The deviance of power {power:g}", tweedie_deviance(power), takes_outputs=False)
+
+
+@lru_cache(256)
+def _skill_at(power: float) -> Streamed:
+    return Streamed(f"The D² score of power {power:g}", d2_tweedie(power), takes_outputs=False)
+
+
+def mean_tweedie_deviance(y_true: Data, y_pred: Data, *, sample_weight: Data = None, power: float = 0) -> float:
+    """The mean deviance of the Tweedie distribution whose variance is its mean to this power.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (rows,)
+        It must be 0 or more for a power from 1, and above 0 for a power from 2.
+    y_pred : array-like of shape (rows,)
+        It must be above 0, unless the power is 0.
+    sample_weight : array-like of shape (rows,), optional
+    power : float, default 0
+        From -100 to 0, or from 1 to 100. 0 gives the squared error, 1 Poisson's deviance and 2 the gamma deviance.
+
+    Returns
+    -------
+    float
+        At best 0.
+
+    Examples
+    --------
+    >>> mean_tweedie_deviance([0, 4], [4, 4], power=1.5)
+    4.0
+    """
+    return deviance_at(checked_power(power)).of_one_output(y_true, y_pred, sample_weight)
+
+
+def mean_poisson_deviance(y_true: Data, y_pred: Data, *, sample_weight: Data = None) -> float:
+    """The mean of 2 * (y_true * log(y_true / y_pred) - y_true + y_pred).
+
+    Parameters
+    ----------
+    y_true : array-like of shape (rows,)
+        0 or more.
+    y_pred : array-like of shape (rows,)
+        Above 0.
+    sample_weight : array-like of shape (rows,), optional
+
+    Returns
+    -------
+    float
+        At best 0.
+
+    Examples
+    --------
+    >>> mean_poisson_deviance([0, 4], [3, 4])
+    3.0
+    """
+    return deviance_at(1.0).of_one_output(y_true, y_pred, sample_weight)
+
+
+def mean_gamma_deviance(y_true: Data, y_pred: Data, *, sample_weight: Data = None) -> float:
+    """The mean of 2 * (log(y_pred / y_true) + y_true / y_pred - 1).
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (rows,)
+        Above 0.
+    sample_weight : array-like of shape (rows,), optional
+
+    Returns
+    -------
+    float
+        At best 0.
+
+    Examples
+    --------
+    >>> round(mean_gamma_deviance([1, 2], [2, 1]), 6)
+    0.5
+    """
+    return deviance_at(2.0).of_one_output(y_true, y_pred, sample_weight)
+
+
+def d2_tweedie_score(y_true: Data, y_pred: Data, *, sample_weight: Data = None, power: float = 0) -> float:
+    """1 - the Tweedie deviance / that of always predicting the mean of `y_true`.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (rows,)
+        Within the bounds that `mean_tweedie_deviance` sets.
+    sample_weight : array-like of shape (rows,), optional
+    power : float, default 0
+        From -100 to 0, or from 1 to 100. 0 gives R².
+
+    Returns
+    -------
+    float
+        At best 1. For a constant `y_true`, a perfect fit gives 1 and any other 0. One row gives NaN.
+
+    Examples
+    --------
+    >>> d2_tweedie_score([0, 2, 4], [0, 2, 2])
+    0.5
+    """
+    return _skill_at(checked_power(power)).of_one_output(y_true, y_pred, sample_weight)
