@@ -368,6 +368,11 @@ def test_gains_that_overflow_give_no_finite_score(name):
         assert not np.isfinite(getattr(fm, name)([[1.5e308, 1.5e308]], [[1, 2]]))
 
 
+@pytest.mark.parametrize("name", LABEL_RANKINGS)
+def test_an_indicator_of_minus_zero_is_false(name):
+    compare(name, (np.array([[-0.0, 1, 0]]), np.array([[1, 2, 3]])), {})
+
+
 def test_rankings_match_columns_by_name():
     y, scores = pd.DataFrame({"a": [1, 0], "b": [0, 1]}), pd.DataFrame({"b": [0.1, 0.9], "a": [0.8, 0.2]})
     assert fm.coverage_error(y, scores) == fm.ndcg_score(y, scores) == 1

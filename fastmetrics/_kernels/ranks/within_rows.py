@@ -35,7 +35,7 @@ def coverages(truth: Array, scores: Array, out: Array) -> None:
         lowest, reached = np.inf, 0
         for column in range(truth.columns):
             # An irrelevant column is moved to infinity by a division, where a branch would be mispredicted.
-            score = scored[column] + (1.0 / relevant[column] - 1.0)
+            score = scored[column] + (1.0 / abs(relevant[column]) - 1.0)
             lowest = score if score < lowest else lowest
         for column in range(truth.columns):
             reached += scored[column] >= lowest
