@@ -20,6 +20,7 @@ from ._api.score import score
 from ._api.sklearn.agreement import (
     accuracy_score,
     balanced_accuracy_score,
+    class_likelihood_ratios,
     cohen_kappa_score,
     confusion_matrix,
     hamming_loss,
@@ -27,8 +28,24 @@ from ._api.sklearn.agreement import (
     zero_one_loss,
 )
 from ._api.sklearn.areas import average_precision_score, roc_auc_score
-from ._api.sklearn.curves import auc, precision_recall_curve, roc_curve
+from ._api.sklearn.curves import (
+    auc,
+    confusion_matrix_at_thresholds,
+    det_curve,
+    metric_at_thresholds,
+    precision_recall_curve,
+    roc_curve,
+)
+from ._api.sklearn.deviances import d2_tweedie_score, mean_gamma_deviance, mean_poisson_deviance, mean_tweedie_deviance
 from ._api.sklearn.losses import brier_score_loss, log_loss
+from ._api.sklearn.margins import hinge_loss, top_k_accuracy_score
+from ._api.sklearn.rankings import (
+    coverage_error,
+    dcg_score,
+    label_ranking_average_precision_score,
+    label_ranking_loss,
+    ndcg_score,
+)
 from ._api.sklearn.regression import (
     explained_variance_score,
     max_error,
@@ -52,6 +69,7 @@ from ._api.sklearn.setwise import (
     precision_score,
     recall_score,
 )
+from ._api.sklearn.skill import d2_absolute_error_score, d2_brier_score, d2_log_loss_score, d2_pinball_score
 from ._edges.plots import plot_predictions
 from ._errors import UndefinedMetricWarning
 from ._threads import get_num_threads, set_num_threads
@@ -74,30 +92,48 @@ __all__ = [
     "balanced_accuracy_score",
     "bootstrap",
     "brier_score_loss",
+    "class_likelihood_ratios",
     "classification",
     "classification_report",
     "cohen_kappa_score",
     "confusion_matrix",
+    "confusion_matrix_at_thresholds",
+    "coverage_error",
     "custom_metric",
+    "d2_absolute_error_score",
+    "d2_brier_score",
+    "d2_log_loss_score",
+    "d2_pinball_score",
+    "d2_tweedie_score",
+    "dcg_score",
+    "det_curve",
     "explained_variance_score",
     "f1_score",
     "fbeta_score",
     "get_num_threads",
     "greater_is_better",
     "hamming_loss",
+    "hinge_loss",
     "jaccard_score",
+    "label_ranking_average_precision_score",
+    "label_ranking_loss",
     "list_metrics",
     "log_loss",
     "matthews_corrcoef",
     "max_error",
     "mean_absolute_error",
     "mean_absolute_percentage_error",
+    "mean_gamma_deviance",
     "mean_pinball_loss",
+    "mean_poisson_deviance",
     "mean_squared_error",
     "mean_squared_log_error",
+    "mean_tweedie_deviance",
     "median_absolute_error",
     "metric",
+    "metric_at_thresholds",
     "multilabel_confusion_matrix",
+    "ndcg_score",
     "plot_predictions",
     "precision_recall_curve",
     "precision_recall_fscore_support",
@@ -115,6 +151,7 @@ __all__ = [
     "score_many",
     "set_num_threads",
     "thresholds",
+    "top_k_accuracy_score",
     "tuning",
     "zero_one_loss",
 ]
