@@ -66,7 +66,7 @@ def test_labels_have_the_same_bits():
         ([0, 1], [1, 1], [1, -1], "sample_weight"),
         ([0, 1], [1, 1], [0, 0], "sample_weight"),
         ([0, 1], [1, 1], [1], "sample_weight"),
-        ([0, 1], [1, -2], [1, 1], "-1|0 or 1"),
+        ([0, 1], [1, -2], [1, 1], "domain|0 or 1"),
     ],
 )
 def test_bad_input_raises(compiled, y, p, w, message):

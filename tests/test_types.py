@@ -98,6 +98,10 @@ fm.tuning.search(None, y, y, {"alpha": [1]}, metric="mae", method="bayesian")  #
 """
 
 NOT_FLOAT = {
+    "class_likelihood_ratios": "tuple[float, float]",
+    "confusion_matrix_at_thresholds": "tuple[Floats, Floats, Floats, Floats, Floats]",
+    "det_curve": "tuple[Floats, Floats, Floats]",
+    "metric_at_thresholds": "tuple[Numbers, Floats]",
     "classification_report": "str",
     "confusion_matrix": "Numbers",
     "multilabel_confusion_matrix": "Numbers",
@@ -115,6 +119,8 @@ def calls_with_every_parameter():
             continue
         parameters = inspect.signature(function).parameters
         given = {key: "1" if one.default is one.empty else repr(one.default) for key, one in parameters.items()}
+        if "metric_func" in given:
+            given["metric_func"] = "fm.f1_score"
         cases = [(given, NOT_FLOAT.get(name, "float"))]
         if "multioutput" in given:
             cases.append((given | {"multioutput": "'raw_values'"}, "Floats"))

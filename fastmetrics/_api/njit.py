@@ -149,14 +149,19 @@ def _register(function: Callable[..., Any], write: Callable[[_Call], Any]) -> No
 
 
 def _of_sums(
-    recipe: Recipe, unforced: Recipe | None = None, is_log: bool = False, has_alpha: bool = False
+    recipe: Recipe, unforced: Recipe | None = None, has_domain: bool = False, has_alpha: bool = False
 ) -> Callable[[_Call], Any]:
     def write(call: _Call) -> Any:
         steps, program = call.steps(recipe, "alpha" if has_alpha else None), call.first_value(recipe)
         if unforced:
             program = call.choice("force_finite", program, call.first_value(unforced))
         return call.of_rows(
-            value_metric, steps, program, call.constant(recipe.options), call.argument("alpha"), call.constant(is_log)
+            value_metric,
+            steps,
+            program,
+            call.constant(recipe.options),
+            call.argument("alpha"),
+            call.constant(has_domain),
         )
 
     return write
@@ -255,14 +260,14 @@ def register() -> None:
         regression.max_error: regression.MAX_ERROR,
     }
     for function, one in streamed.items():
-        _register(function, _of_sums(one.empty.recipe, is_log=one in (regression.MSLE, regression.RMSLE)))
+        _register(function, _of_sums(one.empty.recipe, has_domain=one in (regression.MSLE, regression.RMSLE)))
     for function, forced in (
         (regression.r2_score, regression.R2),
         (regression.explained_variance_score, regression.EXPLAINED_VARIANCE),
     ):
         _register(function, _of_sums(forced[True].empty.recipe, forced[False].empty.recipe))
     for function, power in ((deviances.mean_poisson_deviance, 1.0), (deviances.mean_gamma_deviance, 2.0)):
-        _register(function, _of_sums(deviances.deviance_at(power).empty.recipe, is_log=True))
+        _register(function, _of_sums(deviances.deviance_at(power).empty.recipe, has_domain=True))
     _register(regression.mean_pinball_loss, _of_sums(regression.pinball_at(0.5).empty.recipe, has_alpha=True))
     _register(agreement.accuracy_score, _of_labels(agreement.MATCHES[True, True], agreement.MATCHES[True, False]))
     _register(setwise.precision_score, _of_labels(setwise.PROGRAMS["precision"]))

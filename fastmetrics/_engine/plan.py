@@ -60,6 +60,14 @@ class Plan:
         return states
 
     @lazy
+    def teams(self) -> list[list[int]]:
+        """The places of the states, with those together that share a pass."""
+        teams: dict[Hashable, list[int]] = {}
+        for place, state in enumerate(self.states):
+            teams.setdefault(state.team or place, []).append(place)
+        return list(teams.values())
+
+    @lazy
     def short_cut(self) -> ShortCut:
         """For a plan of one metric."""
         return self.states[0].short_cut() or (lambda y_true, y_pred, sample_weight: math.nan)

@@ -5,11 +5,17 @@ import numpy as np
 from .._inputs.arguments import as_columns
 from .._inputs.faults import missing_rows
 from .._inputs.rows import Rows
-from .._states.protocol import Values
+from .._states.protocol import Cause, Values
 from .._types import Data
 from .plan import Plan
 from .results import Results
 from .run import measure
+
+
+class UnrankableError(ValueError):
+    """A metric has no value by which models could be ranked."""
+
+    cause: Cause
 
 
 def check_predictions(rows: Rows) -> None:
@@ -30,7 +36,9 @@ def rankable(results: Results, name: str) -> Values:
     for cause in results.causes(name):
         wins = better is not None and np.any(value == (np.inf if better == "greater" else -np.inf))
         if not cause.rankable or wins or np.isnan(value).any():
-            raise ValueError(f"Cannot rank by {name}: {cause.text}.")
+            error = UnrankableError(f"Cannot rank by {name}: {cause.text}.")
+            error.cause = cause
+            raise error
     return results.read(name)
 
 

@@ -38,6 +38,21 @@ def read_keys(plan: Plan, y_true: Data, y_pred: Data, groups: Data, per: Data) -
     return KeyColumns.read(groups, per, None)
 
 
+def _updated_without_keys(
+    plan: Plan, states: list[State], y_true: Data, y_pred: Data, sample_weight: Data, first_row: int, undo: Undo | None
+) -> list[State]:
+    states = list(states)
+    for places in plan.teams:
+        first = states[places[0]]
+        if len(places) == 1:
+            states[places[0]] = first.update(y_true, y_pred, sample_weight, first_row, undo)
+            continue
+        team = first.update_team([states[place] for place in places], y_true, y_pred, sample_weight, first_row, undo)
+        for place, state in zip(places, team, strict=True):
+            states[place] = state
+    return states
+
+
 def updated(
     plan: Plan, states: States, y_true: Data, y_pred: Data, sample_weight: Data,
     groups: Data = None, per: Data = None, first_row: int = 0, undo: Undo | None = None,
@@ -49,7 +64,7 @@ def updated(
         if isinstance(states[0], Grouped):
             _require_no_rows(states)
             states = plan.states
-        return [state.update(y_true, y_pred, sample_weight, first_row, undo) for state in cast("list[State]", states)]
+        return _updated_without_keys(plan, cast("list[State]", states), y_true, y_pred, sample_weight, first_row, undo)
     if not (isinstance(states[0], Grouped) and states[0].parts):
         _require_no_rows(states)
         states = empty_groups(plan, per is not None)

@@ -47,7 +47,14 @@ def _check_rows(y_true: Array, y_pred: Array, sample_weight: Array) -> None:
 
 @kernel
 def value_metric(
-    y_true: Array, y_pred: Array, weights: Array, steps: Array, program: Array, options: int, alpha: float, is_log: bool
+    y_true: Array,
+    y_pred: Array,
+    weights: Array,
+    steps: Array,
+    program: Array,
+    options: int,
+    alpha: float,
+    has_domain: bool,
 ) -> float:
     """`alpha` is only checked here: the steps hold it."""
     value: float = _score_values(y_true, y_pred, weights, steps, program, options, ANY_LENGTH, None)
@@ -61,9 +68,9 @@ def value_metric(
     if to_bits(value) == REFUSED:
         _check_rows(y_true, y_pred, weights)
         raise ValueError("sample_weight must be finite, not negative, and not all zero.")
-    if is_log:
+    if has_domain:
         raise ValueError(
-            "A logarithmic error needs values above -1, and errors that do not underflow. Clip or rescale them."
+            "A value lies outside the metric's domain, or the errors underflow. Clip or rescale the values."
         )
     return value
 

@@ -4,7 +4,7 @@ import math
 
 from .._errors import require, require_number
 from .._kernels.sums import deviances as bases
-from .._states.expressions import Expression, where
+from .._states.expressions import Expression, sqrt, where
 from .._states.protocol import Cause
 from .._states.sums.state import Condition, SumFormula
 from .._states.sums.terms import (
@@ -32,7 +32,7 @@ MEAN_NOT_POSITIVE = Cause("the mean of y_true is 0 or less, where this deviance 
 DOMAIN_CAUSES = (NOT_POSITIVE, NEGATIVE, EITHER_NOT_POSITIVE, MEAN_NOT_POSITIVE)
 _CLOSED_FORMS = {1: bases.poisson_deviance, 1.5: bases.deviance_by_roots, 2: bases.gamma_deviance}
 _MOST_POWER = 100
-_NO_SKEW = 2.0**-50  # at a lower relative variance, the rounding of the logarithms outweighs it
+_NO_SKEW = 2.0**-50  # at a lower relative variance, the rounding of the roots outweighs it
 _ROUNDING = 2.0**-46  # of a potential, with room for that of its logarithm and exponential
 
 
@@ -89,8 +89,8 @@ def _null_deviance(power: float) -> Expression:
     direct = 2 * (mean(potentials) - applied(bases.potential, centre, power))
     scale = applied(bases.raised, centre, 2 - power)
     squares = quotient(SS_TOT, WEIGHT) / centre / centre
-    skewed = mean(times_actual_about_means(term(bases.log_of_actual, signed=True))) / centre
-    series = scale * where(squares < _NO_SKEW, squares, squares + 2 * power / 3 * (skewed - squares))
+    skewed = 2 * mean(times_actual_about_means(term(bases.root_of_actual))) / centre / sqrt(centre)
+    series = scale * where(squares < _NO_SKEW, squares, squares + 4 * power / 3 * (skewed - squares))
     return where(abs(series - direct) < _ROUNDING * (mean(absolute(potentials)) + scale), series, direct)
 
 

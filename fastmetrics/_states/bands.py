@@ -17,7 +17,7 @@ from .._inputs.rows import Rows
 from .._kernels.sums import forecasts
 from .._types import Data, Keywords, Numbers
 from .protocol import Cause
-from .summaries import padded_pair
+from .summaries import padded
 from .sums.state import SumFormula, Sums
 from .wrapper import Wrapper
 
@@ -32,6 +32,10 @@ class BandFormula(NamedTuple):
     @property
     def causes(self) -> Sequence[Cause]:
         return self.formula.causes
+
+    @property
+    def columns(self) -> int:
+        return len(self.quantiles) or 2
 
     @property
     def family(self) -> tuple[str, tuple[float, ...]]:
@@ -50,7 +54,7 @@ class Bands(Wrapper[Sums]):
         return self, band_rows(y_true, y_pred, sample_weight, self.quantiles, first_row)
 
     def _derive(self, actual: Piece, predicted: Numbers) -> tuple[Piece, Piece, bool]:
-        y, out = actual.values, padded_pair(len(predicted))
+        y, out = actual.values, padded(2, len(predicted))
         if self.quantiles:
             are_sound = forecasts.mean_pinball.call(y, predicted, np.array(self.quantiles), out[0])
             return Piece(out[0, : len(y)]), Piece(out[0, : len(y)]), are_sound

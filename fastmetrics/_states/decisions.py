@@ -10,23 +10,23 @@ from typing import Self
 
 import numpy as np
 
-from .._inputs.column import Column, Piece, from_piece
+from .._inputs.column import Piece, from_piece
 from .._inputs.derived import Derivation, DerivedRows
-from .._inputs.faults import INDICATORS, LABELS, NUMBERS
+from .._inputs.faults import INDICATORS, LABELS
 from .._inputs.headings import Headings
 from .._inputs.rows import Rows
 from .._kernels.class_scores.cut import cut
 from .._kernels.class_scores.summaries import likeliest
 from .._kernels.logarithm import log_ratio
-from .._types import BoolArray, Data, Labels, Numbers, Stored
+from .._types import Data, Labels, Numbers, Stored
 from .confusion.multilabel import SINGLE_LABELS, Form
 from .confusion.options import Options
 from .confusion.state import OfLabels, Setup
+from .of_scores import OfScores
 from .protocol import Addends, Batch, Finished, Reweigher, State
-from .score_rows import mask_shape, read_scores
-from .summaries import NANOSECONDS_A_SCORE, summarised
-from .targets import Target, class_places, rows_with
-from .wrapper import Wrapper
+from .score_rows import read_scores
+from .summaries import Summary, summary_rows
+from .targets import Target, rows_with
 
 
 def _limit(options: Options) -> float:
@@ -35,69 +35,61 @@ def _limit(options: Options) -> float:
     return float(log_ratio(threshold, 1 - threshold, 2 * threshold - 1) if options.logits else threshold)
 
 
-def _derivation(target: Target, width: int) -> Derivation:
-    options, classes = target.options, target.classes
-    limit = 0.0 if options.threshold is None else _limit(options)
+def _cut_rows(rows: Rows, target: Target) -> DerivedRows:
+    options, limit = target.options, _limit(target.options)
 
-    def at_least_limit(scores: Numbers) -> tuple[BoolArray, bool]:
+    def derive(actual: Piece, scores: Numbers) -> tuple[Piece, Piece, bool]:
         is_positive = np.empty(scores.shape, bool)
-        return is_positive, cut.call(scores.reshape(-1), limit, is_positive.reshape(-1))
+        are_sound = cut.call(scores.reshape(-1), limit, is_positive.reshape(-1))
+        return (
+            actual if options.multilabel else Piece(rows_with(actual, target.positive)),
+            Piece(is_positive),
+            are_sound,
+        )
 
-    def of_indicators(actual: Piece, scores: Numbers) -> tuple[Piece, Piece, bool]:
-        return actual, Piece(at_least_limit(scores)[0]), True
-
-    def of_one_column(actual: Piece, scores: Numbers) -> tuple[Piece, Piece, bool]:
-        is_positive, are_sound = at_least_limit(scores)
-        return Piece(rows_with(actual, target.positive)), Piece(is_positive), are_sound
-
-    def of_table(actual: Piece, scores: Numbers) -> tuple[Piece, Piece, bool]:
-        assert classes is not None
-        places = class_places(actual, classes)
-        summary = summarised(likeliest, NUMBERS, places, scores)
-        return Piece(places), Piece(summary.first), summary.is_sound
-
-    cost = 1 + NANOSECONDS_A_SCORE * width
     if options.multilabel:
-        return Derivation(of_indicators, False, cost, INDICATORS, (width,))
-    return Derivation(of_table if options.threshold is None else of_one_column, True, cost, LABELS)
+        return DerivedRows(rows, Derivation(derive, False, rows.width, INDICATORS, (rows.width,)), options.omit_missing)
+    return DerivedRows(rows, Derivation(derive, True, 1.0, LABELS), options.omit_missing)
 
 
 @dataclass(frozen=True)
-class Decisions(Wrapper[OfLabels]):
+class Decisions(OfScores[OfLabels]):
     """`setup` is the inner state's once it has the labels."""
 
     setup: Setup
-    target: Target
 
-    def mask_shape(self, actual: Column, predicted: Column) -> tuple[int, ...] | None:
-        return mask_shape(self.setup.options, actual, predicted)
+    takes_pos_label = True
 
     def read(self, y_true: Data, y_pred: Data, sample_weight: Data, first_row: int = 0) -> tuple[Self, Rows]:
-        options, inner = self.setup.options, self.inner
+        options = self.setup.options
         rows = read_scores(options, y_true, y_pred, sample_weight, first_row)
         if options.threshold is not None and rows.width > 1 and not options.multilabel:
             raise ValueError(
                 f"threshold= cuts one column of scores, and y_pred has {rows.width}. Pass the positive class's column, "
                 "or class_axis= for the likeliest class."
             )
-        if rows.n:
-            form = Form(columns=rows.width) if options.multilabel else SINGLE_LABELS
-            inner = inner.with_form(inner.form.plus(form)).with_orders_of(rows)
-        return self._around(inner), rows
+        return self, rows
+
+    def aimed_at(self, target: Target, rows: Rows) -> Self:
+        form = Form(columns=rows.width) if target.options.multilabel else SINGLE_LABELS
+        inner = self.inner.with_form(self.inner.form.plus(form)).with_orders_of(rows)
+        of_labels = rows.with_predicted(rows.actual)  # which have the size of what is counted
+        return self._replace(inner=inner.prepared(of_labels)[0], target=target)
+
+    def summary(self) -> tuple[Summary, bool]:
+        return Summary(likeliest), False
 
     def prepared(self, rows: Rows) -> tuple[Self, Rows]:
         target = self.target
         if not target.options.multilabel:
-            target, rows = target.after(rows, is_one_against_rest=False)
-        derived = DerivedRows(rows, _derivation(target, rows.width), self.omit_missing)
-        return self._replace(inner=self.inner.prepared(derived)[0], target=target), derived
+            target, rows = target.after(rows, self.takes_pos_label)
+        if target.options.threshold is not None:
+            return self.aimed_at(target, rows), _cut_rows(rows, target)
+        return self.aimed_at(target, rows), summary_rows(rows, [Summary(likeliest)], target)
 
     def having_read(self, other: State) -> Self:
         assert isinstance(other, Decisions)
         return self._replace(inner=self.inner.having_read(other.inner), target=other.target)
-
-    def plus(self, other: Self) -> Self:
-        return self._replace(target=self.target.plus(other.target), inner=self.inner.plus(other.inner))
 
     def reordered(self, order: list[int], predicted: Headings) -> Self:
         self.target.require_in_class_order(predicted)
@@ -129,7 +121,7 @@ class Decisions(Wrapper[OfLabels]):
             from_piece(side.name, Piece(side.read(0, numbered.n).values.astype(np.intp), None, state._classes()))
             for side in (numbered.actual, numbered.predicted)
         ]
-        return state.labelled(), Rows([*sides, *numbered.columns[2:]], numbered.roles)
+        return state.labelled(), Rows([*sides, *numbered.columns[2:]], (LABELS, LABELS, *numbered.roles[2:]))
 
     def reweigher(self, rows: Rows) -> Reweigher:
         state, labels = self._of_labels(rows)

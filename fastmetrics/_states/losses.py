@@ -8,21 +8,20 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple, Self
 
-from .._inputs.column import Column, Piece
+from .._inputs.column import Piece
 from .._inputs.derived import Derivation, DerivedRows
 from .._inputs.faults import PROBABILITIES
 from .._inputs.headings import Headings
 from .._inputs.rows import Rows
-from .._kernels.lowlevel.compile import kernel
 from .._kernels.plain import is_plain_binary
 from .._types import Data, Keywords, Numbers, Stored
 from .confusion.options import parse_options
+from .of_scores import OfScores
 from .protocol import Cause, Finished, ShortCut, State
-from .score_rows import mask_shape, read_scores
-from .summaries import NANOSECONDS_A_SCORE, summarised
+from .score_rows import read_scores
+from .summaries import Summary, outcomes_of, summary_rows
 from .sums.state import SumFormula, Sums, empty_sums
-from .targets import Target, class_places, rows_with
-from .wrapper import Wrapper
+from .targets import Target
 
 
 class Loss(NamedTuple):
@@ -33,8 +32,7 @@ class Loss(NamedTuple):
 
     formula: SumFormula
     of_probabilities: bool
-    summary: kernel | None = None
-    parameter: float = 0.0
+    summary: Summary | None = None
 
 
 class LossFormula(NamedTuple):
@@ -55,7 +53,7 @@ class LossFormula(NamedTuple):
         return self
 
     def empty_state(self, formulas: tuple[LossFormula, ...], options: Keywords, keyed: bool, strict: bool) -> Losses:
-        return Losses(empty_sums((self.of_one_column.formula,), 0, keyed), self, Target(parse_options(**options)))
+        return Losses(empty_sums((self.of_one_column.formula,), 0, keyed), Target(parse_options(**options)), self)
 
     def loss_for(self, target: Target) -> Loss:
         if target.classes is None:
@@ -77,45 +75,35 @@ def binary_short_cut(loss: Loss) -> ShortCut:
 
 def loss_rows(rows: Rows, loss: Loss, target: Target, flaws: list[float] | None = None) -> DerivedRows:
     """The y and p of the loss's formula. `flaws` gets how far each span's probabilities are from adding up to 1."""
-    role = PROBABILITIES if loss.of_probabilities else rows.roles[1]
-    are_soft = rows.roles[0] == PROBABILITIES
+    rows = rows.with_role(1, PROBABILITIES) if loss.of_probabilities else rows
+    if loss.summary is not None:
+        return summary_rows(rows, [loss.summary], target, flaws)
 
     def derive(actual: Piece, scores: Numbers) -> tuple[Piece, Piece, bool]:
-        if are_soft or actual.values.ndim > 1:
-            outcomes = actual.values
-        elif target.classes is None:
-            outcomes = rows_with(actual, target.positive)
-        else:
-            outcomes = class_places(actual, target.classes)
-        if loss.summary is None:
-            return Piece(outcomes), Piece(scores), True
-        summary = summarised(loss.summary, role, outcomes, scores, loss.parameter)
-        if flaws is not None:
-            flaws.append(summary.flaw)
-        return Piece(summary.first), Piece(summary.second), summary.is_sound
+        return Piece(outcomes_of(actual, rows.roles[0], target)), Piece(scores), True
 
-    derivation = Derivation(derive, loss.summary is not None, 1 + NANOSECONDS_A_SCORE * rows.width)
-    return DerivedRows(rows.with_role(1, role), derivation, target.options.omit_missing)
+    return DerivedRows(rows, Derivation(derive, False, 1.0), target.options.omit_missing)
 
 
 @dataclass(frozen=True)
-class Losses(Wrapper[Sums]):
+class Losses(OfScores[Sums]):
     formula: LossFormula
-    target: Target
 
-    def _aimed_at(self, target: Target) -> Self:
+    @property
+    def takes_soft_labels(self) -> bool:  # type: ignore[override]
+        return self.formula.takes_soft_labels
+
+    def aimed_at(self, target: Target, rows: Rows | None = None) -> Self:
         """Which sums are needed shows only with the first scores."""
         if self.inner.outputs or not len(target.found):
             return self._replace(target=target)
         sums = empty_sums((self.formula.loss_for(target).formula,), 0, self.inner.keyed)
         return self._replace(inner=sums.with_outputs(1), target=target)
 
-    @property
-    def omit_missing(self) -> bool:
-        return self.target.options.omit_missing
-
-    def mask_shape(self, actual: Column, predicted: Column) -> tuple[int, ...] | None:
-        return mask_shape(self.target.options, actual, predicted)
+    def summary(self) -> tuple[Summary, bool]:
+        loss = self.formula.loss_for(self.target)
+        assert loss.summary is not None
+        return loss.summary, loss.of_probabilities
 
     def read(self, y_true: Data, y_pred: Data, sample_weight: Data, first_row: int = 0) -> tuple[Self, Rows]:
         options = self.target.options
@@ -123,18 +111,15 @@ class Losses(Wrapper[Sums]):
             raise ValueError(
                 "A loss of probabilities needs one label for each row. For multilabel rows, flatten both arguments."
             )
-        return self, read_scores(options, y_true, y_pred, sample_weight, first_row, self.formula.takes_soft_labels)
+        return self, read_scores(options, y_true, y_pred, sample_weight, first_row, self.takes_soft_labels)
 
     def prepared(self, rows: Rows) -> tuple[Self, Rows]:
         target, rows = self.target.after(rows)
-        return self._aimed_at(target), loss_rows(rows, self.formula.loss_for(target), target)
+        return self.aimed_at(target), loss_rows(rows, self.formula.loss_for(target), target)
 
     def having_read(self, other: State) -> Self:
         assert isinstance(other, Losses)
-        return self._aimed_at(other.target)
-
-    def plus(self, other: Self) -> Self:
-        return self._replace(target=self.target.plus(other.target), inner=self.inner.plus(other.inner))
+        return self.aimed_at(other.target)
 
     def reordered(self, order: list[int], predicted: Headings) -> Self:
         self.target.require_in_class_order(predicted)
@@ -152,5 +137,5 @@ class Losses(Wrapper[Sums]):
         return self.target.export() | {"sums": self.inner.export()}
 
     def restore(self, stored: Stored, n_keys: int | None) -> Self:
-        state = self._aimed_at(self.target.restore(stored))
+        state = self.aimed_at(self.target.restore(stored))
         return state._around(state.inner.restore(stored["sums"], n_keys))

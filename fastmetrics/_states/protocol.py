@@ -210,6 +210,17 @@ class State(abc.ABC):
         draft, rows = draft.read(y_true, y_pred, sample_weight, first_row)
         return draft.added_rows(rows)
 
+    @property
+    def team(self) -> Hashable:
+        """States without keys that have the same one, other than None, can share a pass by `update_team`."""
+        return None
+
+    def update_team(
+        self, team: Sequence[State], y_true: Data, y_pred: Data, sample_weight: Data, first_row: int, undo: Undo | None
+    ) -> list[State]:
+        """`update` for two or more, of which this is the first."""
+        raise NotImplementedError
+
     def added_rows(self, rows: Rows) -> Self:
         if not rows.n:
             return self

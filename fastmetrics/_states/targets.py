@@ -127,7 +127,7 @@ class Target(NamedTuple):
         are_bools = known.dtype.kind == "b" and self.positive in (0, 1)
         return np.concatenate([negatives, positive.astype(bool) if are_bools else positive])
 
-    def after(self, rows: Rows, is_one_against_rest: bool = True) -> tuple[Target, Rows]:
+    def after(self, rows: Rows, takes_pos_label: bool = False) -> tuple[Target, Rows]:
         """With these rows' labels; and the rows, with any columns of scores in the order of the classes."""
         options, classes = self.options, None
         if options.multilabel:
@@ -143,7 +143,7 @@ class Target(NamedTuple):
             found = scored_classes(found, rows)
             classes = self._classes_for(found, rows.width)
             rows = by_class(rows, classes)
-            if is_one_against_rest and len(classes) > 2 and options.pos_label is not None:
+            if len(classes) > 2 and options.pos_label is not None and not takes_pos_label:
                 raise ValueError(
                     "With pos_label, pass only that class's column of scores. Without it, all classes count."
                 )

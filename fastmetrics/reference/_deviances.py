@@ -58,22 +58,18 @@ def gamma_deviance(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> fl
     return tweedie_deviance(y_true, y_pred, power=2, sample_weight=sample_weight)
 
 
-def _logs(y: Any) -> Any:
-    return np.where(y > 0, log(y), 0.0)
-
-
 def _potentials(y: Any, power: float) -> Any:
     if power in (1, 2):
-        return y * _logs(y) if power == 1 else -_logs(y)
-    return _raised(y, 2 - power) * (1 / ((2 - power) * (1 - power)))
+        return np.where(y > 0, log(y) * (y if power == 1 else -1), 0.0)
+    return np.sqrt(y) * -4 if power == 1.5 else _raised(y, 2 - power) * (1 / ((2 - power) * (1 - power)))
 
 
 def _null_deviance(y: FloatArray, w: FloatArray, power: float) -> float:
     centre, potentials = np.array([weighted_mean(y, w)]), _potentials(y, power)
     direct, scale = 2 * (weighted_mean(potentials, w) - _potentials(centre, power)), _raised(centre, 2 - power)
     squares = centred_product(y, y, w) / exact_sum(w) / centre / centre
-    skewed = centred_product(_logs(y), y, w) / exact_sum(w) / centre
-    series = scale * (squares if squares < 2.0**-50 else squares + 2 * power / 3 * (skewed - squares))
+    skewed = 2 * (centred_product(np.sqrt(y.clip(0)), y, w) / exact_sum(w)) / centre / np.sqrt(centre)
+    series = scale * (squares if squares < 2.0**-50 else squares + 4 * power / 3 * (skewed - squares))
     return (series if abs(series - direct) < 2.0**-46 * (weighted_mean(abs(potentials), w) + scale) else direct).item()
 
 

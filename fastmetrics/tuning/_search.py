@@ -3,7 +3,7 @@
 import copy
 import numbers
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from types import ModuleType
@@ -13,9 +13,11 @@ import numpy as np
 
 from .._api.tables import Table, Tabular
 from .._edges import plots
+from .._engine.rules import UnrankableError
 from .._errors import import_extra, require, require_whole, warn
-from .._metrics.bound import MetricLike, one_metric, sign_of
+from .._metrics.bound import BoundMetric, MetricLike, one_metric, sign_of
 from .._metrics.kinds import SCORES
+from .._states.bands import BandFormula
 from .._types import Data, FloatArray, IntArray, Keywords, Numbers
 from ._sampling import Point, sample
 from ._scorer import Scorer, has_several_columns
@@ -55,15 +57,44 @@ class SearchResult(Tabular):
 class _Oracle:
     """Stands in for a model, to find what the actuals alone leave undefined before anything is fitted."""
 
-    def __init__(self, classes: Any) -> None:
-        self.classes_ = classes
+    def __init__(self, objective: BoundMetric) -> None:
+        self._formula = objective.formula()
 
     def predict(self, y: Data) -> Data:
-        return y
+        return (y,) * self._formula.columns if isinstance(self._formula, BandFormula) else y
+
+
+class _OracleOfScores:
+    """Likewise for a classifier."""
+
+    def __init__(self, y: Data) -> None:
+        self.classes_ = () if has_several_columns(y) else np.unique(np.asarray(y))
+
+    def get_params(self) -> Keywords:
+        return {}
 
     def predict_proba(self, y: Numbers) -> FloatArray:
         shape = np.shape(y) if has_several_columns(y) else (len(y), len(self.classes_))
         return np.full(shape, 1 / shape[1])
+
+    decision_function = predict_proba
+
+
+def _check_actuals(scorer: Callable[..., object], objective: BoundMetric, actual: Data, y: Data) -> None:
+    """Those of one fold, or all of `y`."""
+    declaration = objective.declaration
+    is_of_classes = declaration.kind is SCORES and (
+        declaration.takes != "order" or objective.settings["pos_label"] is not None
+    )
+    if is_of_classes or objective.settings.get("threshold") is not None:
+        oracle: object = _OracleOfScores(y)
+    else:
+        oracle = _Oracle(objective)
+    try:
+        scorer(oracle, actual, actual)
+    except UnrankableError as error:
+        if error.cause.in_actuals:  # any other cause is the oracle's own
+            raise
 
 
 def _seeded(estimator: Any, seed: int | None) -> Any:
@@ -162,12 +193,10 @@ def search(
     if getattr(splitter, "random_state", 0) is None and getattr(splitter, "shuffle", True):
         splitter.random_state = seed
     folds = list(splitter.split(X, y, groups))
-    oracle = _Oracle(np.unique(y) if objective.declaration.kind is SCORES and not has_several_columns(y) else None)  # type: ignore[call-overload]
     scorers = [scorer if per is None else partial(scorer, per=_units_of(per, test)) for _, test in folds]
-    scorer(oracle, y, y, per=per)
+    _check_actuals(partial(scorer, per=per), objective, y, y)
     for own, (_, test) in zip(scorers, folds, strict=True):
-        actual = _safe_indexing(y, test)
-        own(oracle, actual, actual)
+        _check_actuals(own, objective, _safe_indexing(y, test), y)
 
     scores: dict[Point, float] = {}
     failures: list[Exception] = []

@@ -24,6 +24,7 @@ from ..._states.confusion.options import Options, is_zero_one, positive_label, p
 from ..._states.confusion.state import distinct_labels
 from ..._states.losses import Loss, binary_short_cut, loss_rows
 from ..._states.protocol import ShortCut
+from ..._states.summaries import Summary
 from ..._states.sums.state import SumFormula, empty_sums
 from ..._states.sums.terms import ERROR, mean, term, total
 from ..._states.targets import Target, by_class, require_known, scored_classes
@@ -66,13 +67,13 @@ def _classes(found: Labels, labels: Data, rows: Rows) -> Labels:
 def _losses(name: str, clip: float) -> tuple[Loss, Loss]:
     """For one column, and for several."""
     if name == "brier":
-        return Loss(mse(), True), Loss(mean_loss(), True, summaries.squared_distance)
+        return Loss(mse(), True), Loss(mean_loss(), True, Summary(summaries.squared_distance))
     surprise = term(bases.surprise, clip)
     if name == "log_loss":
         of_one_column, of_table = SumFormula(mean(surprise)), mean_loss()
     else:
         of_one_column, of_table = SumFormula(total(surprise)), SumFormula(total(ERROR))
-    return Loss(of_one_column, True), Loss(of_table, True, summaries.cross_entropy, clip)
+    return Loss(of_one_column, True), Loss(of_table, True, Summary(summaries.cross_entropy, clip))
 
 
 @cache
@@ -80,7 +81,7 @@ def _short_cut(name: str, clip: float) -> ShortCut:
     return binary_short_cut(_losses(name, clip)[0])
 
 
-def _epsilon(y_proba: Data) -> float:
+def epsilon_of(y_proba: Data) -> float:
     dtype = dtype_of(y_proba)
     return max(float(np.finfo(dtype if dtype.kind == "f" else float).eps), bases.EPSILON)
 
@@ -102,8 +103,17 @@ def _loss(name: str, rows: Rows, found: Labels | None, labels: Data, y_proba: Da
         name,
         rows,
         Target(Options(pos_label=classes[-1]), classes, classes if rows.width > 1 else None),
-        _epsilon(y_proba),
+        epsilon_of(y_proba),
     )
+
+
+def under_either_name(y_proba: Data, y_pred: Data) -> Data:
+    if isinstance(y_pred, str):
+        return y_proba
+    if y_proba is not None:
+        raise ValueError("y_pred is an older name for y_proba. Pass only y_proba.")
+    warn("scikit-learn is retiring the name y_pred here. Pass y_proba.", FutureWarning)
+    return y_pred
 
 
 def log_loss(
@@ -117,15 +127,11 @@ def log_loss(
 ) -> float:
     """The mean of -log(the actual class's probability), which is first clipped at its dtype's epsilon."""
     require_flag("normalize", normalize)
-    if not isinstance(y_pred, str):
-        if y_proba is not None:
-            raise ValueError("y_pred is an older name for y_proba. Pass only y_proba.")
-        warn("scikit-learn is retiring the name y_pred here. Pass y_proba.", FutureWarning)
-        y_proba = y_pred
+    y_proba = under_either_name(y_proba, y_pred)
     name = "log_loss" if normalize else "total_log_loss"
     y_true, y_proba, sample_weight = bare(y_true, y_proba, sample_weight)
     if labels is None and type(y_proba) is np.ndarray and y_proba.ndim == 1 and y_proba.dtype.kind == "f":
-        value = _short_cut(name, _epsilon(y_proba))(y_true, y_proba, sample_weight)
+        value = _short_cut(name, epsilon_of(y_proba))(y_true, y_proba, sample_weight)
         if value == value:
             return value
     y_proba = as_column(y_proba, "y_proba")

@@ -19,7 +19,7 @@ from ..._states.confusion.options import Options, preview, read_label_list
 from ..._states.confusion.state import distinct_labels
 from ..._states.losses import Loss, binary_short_cut, loss_rows
 from ..._states.protocol import ShortCut
-from ..._states.summaries import summarised
+from ..._states.summaries import Summary, summarised
 from ..._states.sums.state import SumFormula, empty_sums
 from ..._states.sums.terms import ERROR, mean, total
 from ..._states.targets import Target, by_class, require_known, rows_with, scored_classes
@@ -59,8 +59,12 @@ def _of_plain_table(loss: Loss, y_true: Data, scores: Data, sample_weight: Data)
     if y_true.min() != 0 or y_true.max() != classes - 1 or np.count_nonzero(np.bincount(y_true)) < classes:
         return np.nan
     assert loss.summary is not None
-    summary = summarised(loss.summary, NUMBERS, y_true, scores, loss.parameter)
-    return _short_cut_of(loss.formula)(summary.first, summary.second, sample_weight) if summary.is_sound else np.nan
+    summary = summarised([loss.summary], NUMBERS, y_true, scores)
+    return (
+        _short_cut_of(loss.formula)(summary.firsts[0], summary.seconds[0], sample_weight)
+        if summary.is_sound
+        else np.nan
+    )
 
 
 def _read(y_true: Data, scores: Data, sample_weight: Data, name: str, labels: Labels | None) -> tuple[Rows, Labels]:
@@ -192,7 +196,7 @@ def top_k_accuracy_score(
     """
     k = require_whole("k", k, 1)
     require_flag("normalize", normalize)
-    hits = Loss(_HITS[normalize], False, is_in_top, k)
+    hits = Loss(_HITS[normalize], False, Summary(is_in_top, k))
     y, scores, weights = bare(y_true, y_score, sample_weight)
     if labels is None and is_plain_binary.call(y, scores, weights, False):
         return _binary_top_k(y.ravel() != 0, scores.ravel(), k, normalize, None if weights is None else weights.ravel())

@@ -14,11 +14,10 @@ from ..._inputs.faults import LABELS, NUMBERS, SKLEARN_WEIGHTS
 from ..._inputs.labels import as_label, find
 from ..._inputs.rows import Rows
 from ..._kernels.plain import is_plain_binary, plain_rows
-from ..._kernels.sums.bases import EPSILON
 from ..._states.ranked.segments import sort_pairs
 from ..._states.sums.totals import running_totals
 from ..._types import Data, FloatArray, Label, Labels, Numbers, Score, typed_as
-from .losses import brier_score_loss, log_loss
+from .losses import brier_score_loss, epsilon_of, log_loss, under_either_name
 from .regression import (
     UNIFORM,
     WAYS,
@@ -31,7 +30,7 @@ from .regression import (
     output_weights,
     pinball_at,
 )
-from .targets import Indicators, dtype_of, read_targets
+from .targets import Indicators, read_targets
 
 _HEAVY = 1e280  # weights above this may have no finite total
 
@@ -200,18 +199,13 @@ def d2_log_loss_score(
     >>> d2_log_loss_score([0, 1], [0.75, 0.25])
     -1.0
     """
-    if not isinstance(y_pred, str):
-        if y_proba is not None:
-            raise ValueError("y_pred is an older name for y_proba. Pass only y_proba.")
-        warn("scikit-learn is retiring the name y_pred here. Pass y_proba.", FutureWarning)
-        y_proba = y_pred
+    y_proba = under_either_name(y_proba, y_pred)
     y_true, y_proba, sample_weight, shape = _rereadable(y_true, y_proba, sample_weight)
     if shape[0] == 1:
         return _too_few_rows()
     loss = log_loss(y_true, y_proba, sample_weight=sample_weight, labels=labels)
 
-    dtype = dtype_of(y_proba)
-    clip = max(float(np.finfo(dtype).eps), EPSILON) if dtype.kind == "f" else EPSILON
+    clip = epsilon_of(y_proba)
     entropy = -math.fsum(
         share * (math.log(max(share, clip)) if share < rest else math.log1p(-max(rest, clip)))
         for share, rest in _priors(y_true, sample_weight).shares

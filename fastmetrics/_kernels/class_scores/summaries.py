@@ -13,7 +13,7 @@ Pair = tuple[Floats, Floats]
 
 
 @kernel
-def likeliest(tile: Tile, unused: float) -> Pair:
+def _top_class(tile: Tile) -> Pair:
     """The class with the highest score, the first of equals, and that score."""
     top, best, number = score_of(tile, 0), splat(0.0), splat(0.0)
     for column in range(1, tile.classes):
@@ -21,6 +21,12 @@ def likeliest(tile: Tile, unused: float) -> Pair:
         score, number = score_of(tile, column), number + 1.0
         best, top = where(score > top, number, best), where(score > top, score, top)
     return best, top
+
+
+@kernel
+def likeliest(tile: Tile, unused: float) -> Pair:
+    """The actual class, and the predicted one."""
+    return load(tile.actual, 0), _top_class(tile)[0]
 
 
 @kernel
@@ -76,7 +82,7 @@ def outcome_and_probability(tile: Tile, column: float) -> Pair:
     """Of the class in this column, or if it is negative, of the likeliest one."""
     if column >= 0:
         return outcome_of(tile, int(column)), score_of(tile, int(column))
-    best, top = likeliest(tile, 0.0)
+    best, top = _top_class(tile)
     return where(best == load(tile.actual, 0), 1.0, 0.0), top
 
 
@@ -114,29 +120,27 @@ def cross_entropy_of_logits(tile: Tile, unused: float) -> Pair:
 
 
 @kernel
-def _softmax(tile: Tile) -> None:
-    """In place."""
+def _softmax(tile: Tile) -> Tile:
     top, total = _highest(tile), splat(0.0)
     for column in range(tile.classes):
         look_ahead(tile, column)
         share = exp_of_negative(score_of(tile, column) - top)
-        store(tile.scores, column * tile.stride, share)
+        store(tile.spare, column * tile.stride, share)
         total += share
     reciprocal = 1.0 / total
     for column in range(tile.classes):
-        store(tile.scores, column * tile.stride, score_of(tile, column) * reciprocal)
+        store(tile.spare, column * tile.stride, load(tile.spare, column * tile.stride) * reciprocal)
+    return Tile(tile.spare, tile.actual, tile.spare, tile.is_soft, tile.stride, tile.classes, tile.ahead, 0)
 
 
 @kernel
 def squared_distance_of_logits(tile: Tile, unused: float) -> Pair:
-    _softmax(tile)
-    return squared_distance(tile, 0.0)
+    return squared_distance(_softmax(tile), 0.0)
 
 
 @kernel
 def outcome_and_probability_of_logits(tile: Tile, column: float) -> Pair:
-    _softmax(tile)
-    return outcome_and_probability(tile, column)
+    return outcome_and_probability(_softmax(tile), column)
 
 
 @kernel

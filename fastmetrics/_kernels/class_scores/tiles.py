@@ -10,8 +10,21 @@ import numpy as np
 
 from ..lowlevel.arrays import FLOAT32, FLOAT64, Array, column_of
 from ..lowlevel.blocks import copy_floats
-from ..lowlevel.compile import entry, kernel
-from ..lowlevel.memory import FloatPointer, advance, do_not_inline, floats_at, prefetch, stack_floats, stack_ints
+from ..lowlevel.compile import callback, entry, kernel
+from ..lowlevel.memory import (
+    CACHE_LINE,
+    FloatPointer,
+    IntPointer,
+    address_of,
+    advance,
+    call_at,
+    do_not_inline,
+    floats_at,
+    ints_at,
+    prefetch,
+    stack_floats,
+    stack_ints,
+)
 from ..lowlevel.transpose import transpose_float32, transpose_float64
 from ..lowlevel.vectors import (
     LANES,
@@ -36,11 +49,12 @@ _BYTES_AHEAD = 8192
 class Tile(NamedTuple):
     """Class j's vector is at `scores[j * stride]`. `actual` holds the rows' class numbers, or if `is_soft` a table.
 
-    Rows still to come lie from `ahead` on, `ahead_step` bytes to a class.
+    `spare` is room for other scores. Rows still to come lie from `ahead` on, `ahead_step` bytes to a class.
     """
 
     scores: FloatPointer
     actual: FloatPointer
+    spare: FloatPointer
     is_soft: bool
     stride: int
     classes: int
@@ -98,7 +112,7 @@ def _read_tile(table: Array, start: int, size: int, out: FloatPointer, stride: i
 
 
 @kernel
-def flaw_of_scores(tile: Tile) -> Floats:
+def _flaw_of_scores(tile: Tile) -> Floats:
     """0 for finite scores, and else NaN."""
     flaws = splat(0)
     for column in range(tile.classes):
@@ -107,7 +121,7 @@ def flaw_of_scores(tile: Tile) -> Floats:
 
 
 @kernel
-def flaw_of_probabilities(tile: Tile) -> Floats:
+def _flaw_of_probabilities(tile: Tile) -> Floats:
     """How far they are from adding up to 1, or infinity if one is no probability."""
     total = splat(0.0)
     for column in range(tile.classes):
@@ -120,33 +134,62 @@ def tile_rows(classes: int) -> int:
     return min(max(_TILE_ITEMS // classes & -LANES, LANES), _MOST_TILE_ROWS)
 
 
+# A callback takes the address of these fields.
+SCORES, ACTUAL, SPARE, IS_SOFT, STRIDE, CLASSES, AHEAD, AHEAD_STEP, ROWS, PARAMETER, FIRSTS, SECONDS, FIELDS = range(13)
+
+
+@kernel
+def _tile_at(fields: IntPointer, row: int) -> Tile:
+    return Tile(
+        floats_at(fields[SCORES] + 8 * row), floats_at(fields[ACTUAL] + 8 * row), floats_at(fields[SPARE] + 8 * row),
+        fields[IS_SOFT] != 0, fields[STRIDE], fields[CLASSES],
+        fields[AHEAD] + row // LANES * fields[CLASSES] * fields[AHEAD_STEP], fields[AHEAD_STEP],
+    )  # fmt: skip
+
+
 @cache
-def over_rows(summary: kernel, flaw_of: kernel) -> entry:
+def over_tile(summary: kernel) -> entry:
     """A summary takes a tile and a parameter, and gives two numbers for each row."""
 
-    def summarise(actual: Array, scores: Array, parameter: float, room: Array, out: Array) -> float:
-        """Fill the two rows of `out`, which are padded to whole vectors, and return the worst flaw.
+    def summarise(address: int) -> None:
+        fields = ints_at(address)
+        for row in range(0, fields[ROWS], LANES):
+            first, second = summary(_tile_at(fields, row), from_bits(fields[PARAMETER]))
+            store(floats_at(fields[FIRSTS]), row, first)
+            store(floats_at(fields[SECONDS]), row, second)
 
-        `room` has a row of `tile_rows` places for each column of the scores, and then for each of `actual`.
+    summarise.__name__ = f"{summary.source.__name__}_over_tile"
+    return callback(summarise)
+
+
+def _driver(flaw_of: kernel) -> entry:
+    def summarise(actual: Array, scores: Array, addresses: Array, parameters: Array, room: Array, out: Array) -> float:
+        """Fill two rows of `out` for each callback, and return the worst flaw. They are padded to whole vectors.
+
+        `room` has rows of `tile_rows` places: two for each class, one for each column of `actual`, and one more so
+        that no vector need straddle two cache lines.
         """
-        stride, own_scores, worst = room.columns, floats_at(room.address), splat(0)
-        own_actual = advance(own_scores, scores.columns * stride)
-        firsts, seconds = floats_at(out.address), floats_at(out.address + out.row_step)
+        fields, stride, worst = stack_ints(FIELDS), room.columns, splat(0)
+        fields[SCORES] = room.address + CACHE_LINE - 1 & -CACHE_LINE
+        fields[SPARE] = fields[SCORES] + scores.columns * room.row_step
+        fields[ACTUAL] = fields[SPARE] + scores.columns * room.row_step
+        fields[IS_SOFT], fields[STRIDE], fields[CLASSES] = actual.columns > 1, stride, scores.columns
+        fields[AHEAD_STEP] = LANES * scores.row_step // scores.columns
         for start in range(0, scores.rows, stride):
-            size = smaller(scores.rows - start, stride)
-            _read_tile(scores, start, size, own_scores, stride)
-            _read_tile(actual, start, size, own_actual, stride)
+            fields[ROWS] = size = smaller(scores.rows - start, stride)
+            fields[AHEAD] = scores.address + start * scores.row_step + larger(_BYTES_AHEAD, stride * scores.row_step)
+            _read_tile(scores, start, size, floats_at(fields[SCORES]), stride)
+            _read_tile(actual, start, size, floats_at(fields[ACTUAL]), stride)
             for row in range(0, size, LANES):
-                here, step = scores.address + (start + row) * scores.row_step, LANES * scores.row_step // scores.columns
-                tile = Tile(
-                    advance(own_scores, row), advance(own_actual, row), actual.columns > 1, stride, scores.columns,
-                    here + larger(_BYTES_AHEAD, stride * scores.row_step), step,
-                )  # fmt: skip
-                worst = larger(worst, to_bits(flaw_of(tile)))
-                first, second = summary(tile, parameter)
-                store(firsts, start + row, first)
-                store(seconds, start + row, second)
+                worst = larger(worst, to_bits(flaw_of(_tile_at(fields, row))))
+            for index in range(addresses.rows):
+                fields[FIRSTS] = out.address + 2 * index * out.row_step + 8 * start
+                fields[SECONDS], fields[PARAMETER] = fields[FIRSTS] + out.row_step, ints_at(parameters.address)[index]
+                call_at(ints_at(addresses.address)[index], address_of(fields))
         return float(from_bits(lane_max(worst)))
 
-    summarise.__name__ = f"{summary.source.__name__}_after_{flaw_of.source.__name__}"
+    summarise.__name__ = f"summarise_after_{flaw_of.source.__name__}"
     return entry(summarise)
+
+
+of_scores, of_probabilities = _driver(_flaw_of_scores), _driver(_flaw_of_probabilities)

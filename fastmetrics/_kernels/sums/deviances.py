@@ -9,7 +9,7 @@ import numpy as np
 from ..exponential import exp, exp_above_tangent
 from ..logarithm import log, log_parts
 from ..lowlevel.compile import kernel
-from ..lowlevel.vectors import Floats, sqrt, where
+from ..lowlevel.vectors import Floats, splat, sqrt, where
 
 LEAST_POSITIVE = 5e-324
 
@@ -74,16 +74,15 @@ def deviance_above_2(y: Floats, p: Floats, power: float) -> Floats:
 
 
 @kernel
-def log_of_actual(y: Floats, p: Floats) -> Floats:
-    """0 unless y is positive."""
-    return where(y > 0.0, log(y), 0.0)
+def root_of_actual(y: Floats, p: Floats) -> Floats:
+    return sqrt(where(y > 0.0, y, 0.0))
 
 
 @kernel
 def potential(y: Floats, p: Floats, power: float) -> Floats:
     """The convex function of y whose height above its tangent at p is half the deviance."""
-    if power == 1:
-        return y * log_of_actual(y, p)
-    if power == 2:
-        return -log_of_actual(y, p)
+    if (power == 1) | (power == 2):
+        return where(y > 0.0, log(y) * (y if power == 1 else splat(-1.0)), 0.0)
+    if power == 1.5:
+        return root_of_actual(y, p) * -4.0
     return raised(y, p, 2 - power) * (1 / ((2 - power) * (1 - power)))

@@ -32,4 +32,4 @@ class LabelFormula(Reading):
                 )
             return make(setup)
         of_numbers = setup._replace(options=parsed._replace(ignore_label=None), counting=Counting(pairs))
-        return Decisions(make(of_numbers), setup, Target(parsed))
+        return Decisions(make(of_numbers), Target(parsed), setup)

@@ -23,7 +23,7 @@ from ..confusion.options import parse_options
 from ..confusion.quotients import mean
 from ..protocol import Cause, Finished, Reweigher, ShortCut, State, Values
 from ..score_rows import mask_shape, read_scores
-from ..summaries import summarised
+from ..summaries import Summary, summarised
 from ..targets import Target, class_places, rows_with
 from .bags import Bag
 from .ranking import plain_ranking
@@ -53,7 +53,7 @@ class AreaFormula(NamedTuple):
 
 def _log_probabilities(places: IntArray, logits: Numbers) -> FloatArray:
     """A row for each class. They rank as the probabilities do, without the ties where those round to 0 or 1."""
-    top, rest, _ = summarised(log_sum_exp, NUMBERS, places, logits)
+    top, rest, _ = summarised([Summary(log_sum_exp)], NUMBERS, places, logits)
     with np.errstate(over="ignore"):
         return np.maximum(np.subtract(logits.T, top, order="C") - rest, -sys.float_info.max)
 
