@@ -76,6 +76,13 @@ def scores(n):
     return y, 1 / (1 + np.exp(-rng.normal(y - 0.5, 1)))
 
 
+def logits(n, classes):
+    rng = np.random.default_rng(6)
+    y, table = rng.integers(classes, size=n), rng.normal(0, 2, (n, classes)).astype(np.float32)
+    table[np.arange(n), y] += 4
+    return y, table
+
+
 @lru_cache(2)
 def weights(n, kind="weighted"):
     if kind == "decaying weights":

@@ -69,6 +69,25 @@ def weighted_mae(n):
     }
 
 
+def tweedie(n):
+    y, p = data.values(n)
+    return {
+        US: lambda: fm.mean_tweedie_deviance(y, p, power=1.5),
+        TORCH: compiled(torch_peers.tweedie, y, p),
+        SKLEARN: lambda: sk.mean_tweedie_deviance(y, p, power=1.5),
+        READ: bare_read(y, p),
+    }
+
+
+def of_logits(n):
+    (y, logits), names = data.logits(n, 100), ["accuracy", "top_k_accuracy", "log_loss"]
+    return {
+        US: lambda: list(fm.score(y, logits, names, k=5, class_axis=1, logits=True).values()),
+        TORCH: compiled(torch_peers.of_logits, y, logits),
+        READ: bare_read(logits),
+    }
+
+
 def _lopsided_loss(y, p):
     return 3.0 * (y - p) if y > p else (p - y) ** 2
 
@@ -240,6 +259,8 @@ def jobs():
     yield Job("weighted mean_absolute_error", 10 * M, weighted_mae)
     yield Job("a custom metric", 10 * M, custom)
 
+    yield Job("Tweedie deviance, power 1.5", 10 * M, tweedie)
+    yield Job("accuracy, top-5 and log loss of 100 float32 logits", 200_000, of_logits, tolerance=1e-5)
     yield Job("binary F1, int64", 10 * M, binary_f1)
     yield Job("binary F1, bool", 10 * M, partial(binary_f1, kind="bool"))
     yield Job("binary F1, int64", 1000, binary_f1)

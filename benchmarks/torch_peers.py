@@ -48,5 +48,19 @@ def eight(y, p):
     )
 
 
+def tweedie(y, p):
+    root = p.sqrt()  # for the power 1.5; this is quicker than the general formula
+    return (4 * (y / root + root) - 8 * y.sqrt()).mean()
+
+
+def of_logits(y, logits):
+    above = (logits > logits.gather(1, y[:, None])).sum(1)  # far quicker than `topk`
+    return (
+        (logits.argmax(1) == y).float().mean(),
+        (above < 5).float().mean(),
+        torch.nn.functional.cross_entropy(logits, y),
+    )
+
+
 def binary_f1(y, p):
     return 2 * (y & p).sum().double() / (y.sum() + p.sum())

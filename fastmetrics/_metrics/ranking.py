@@ -10,12 +10,12 @@ import numpy as np
 
 from .._errors import require_whole
 from .._kernels.logarithm import log
-from .._kernels.ranks import ties
 from .._states.protocol import Cause
 from .._states.ranked.lists import ListFormula
 from .._states.ranked.pairs import ByKey, Pairs
-from .._states.ranked.places import Places
+from .._states.ranked.places import Items
 from .._states.sums.state import RESCALE
+from .._states.sums.totals import exact_sums_by_key
 from .._types import FloatArray, Numbers
 from .kinds import SCORES
 from .registry import declare
@@ -30,9 +30,12 @@ def _share(totals: FloatArray, ideals: Numbers) -> ByKey:
     return totals / np.where(codes, math.nan, ideals), codes
 
 
-def _discounted_gain(top: Places, gains: FloatArray) -> FloatArray:
+def _discounted_gain(pairs: Pairs, side: str, k: int | None) -> FloatArray:
+    items = Items.of(pairs, side)
+    top, _ = items.top(k)
+    gains = items.values[top.first] if side == "actuals" else np.minimum(items.mean_relevances(top), sys.float_info.max)
     discounts = math.log(2) / log(np.arange(2.0, top.above.max() + 3))
-    return top.summed(np.minimum(gains, sys.float_info.max) * discounts[top.above])
+    return exact_sums_by_key(gains * discounts[top.above], top.lists, pairs.n_keys)
 
 
 @declare(SCORES, "greater", takes="order", needs_positive=True, other_names=("ndcg_at_k", "normalized_dcg"))
@@ -41,8 +44,8 @@ def ndcg(k: int | None = None) -> ListFormula:
     k = None if k is None else require_whole("k", k, 1)
 
     def statistic(pairs: Pairs) -> ByKey:
-        top, ideal = Places(pairs, "values", k), Places(pairs, "actuals", k)
-        shares, codes = _share(_discounted_gain(top, top.mean_relevance()), _discounted_gain(ideal, ideal.values))
+        ideal, found = pairs.of_both_sides(lambda side: _discounted_gain(pairs, side, k))
+        shares, codes = _share(found, ideal)
         return np.minimum(shares, 1), codes
 
     return ListFormula(statistic, _CAUSES)
@@ -54,8 +57,8 @@ def precision_at_k(k: int) -> ListFormula:
     k = require_whole("k", k, 1)
 
     def statistic(pairs: Pairs) -> ByKey:
-        top = Places(pairs, "values", k)
-        return top.summed(top.tied_hits / top.tied) / k, np.zeros(pairs.n_keys, np.intp)
+        top, _ = Items.of(pairs, "values").top(k)
+        return exact_sums_by_key(top.tied_hits / top.tied, top.lists, pairs.n_keys) / k, np.zeros(pairs.n_keys, np.intp)
 
     return ListFormula(statistic, ())
 
@@ -66,23 +69,19 @@ def average_precision_at_k(k: int) -> ListFormula:
     k = require_whole("k", k, 1)
 
     def statistic(pairs: Pairs) -> ByKey:
-        top = Places(pairs, "values", k)
+        top, all_hits = Items.of(pairs, "values").top(k)
         tied, hits = top.tied, top.tied_hits
         # If this place holds a relevant item, each other place of its run holds one with the chance that is left.
         expected = top.hits_above + 1 + top.tied_above * (hits - 1) / np.maximum(tied - 1, 1)
-        return _share(top.summed(hits / tied * expected / (top.above + 1)), np.minimum(top.hits_of_lists, k))
+        totals = exact_sums_by_key(hits / tied * expected / (top.above + 1), top.lists, pairs.n_keys)
+        return _share(totals, np.minimum(all_hits, k))
 
     return ListFormula(statistic, _CAUSES)
 
 
 def _reciprocal_rank(pairs: Pairs) -> ByKey:
-    places, by_list = Places(pairs, "values", None), np.zeros(pairs.n_keys)
-    hits = places.tied_hits
-    first = np.flatnonzero((hits > 0) & (places.hits_above == 0) & (places.tied_above == 0))
-    expected = np.empty(len(first))
-    ties.reciprocal_ranks.call(places.above[first], places.tied[first], hits[first], expected)
-    by_list[places.lists[first]] = expected
-    return _share(by_list, np.minimum(places.hits_of_lists, 1))
+    expected = Items.of(pairs, "values").reciprocal_ranks()
+    return _share(expected, np.sign(expected))
 
 
 @declare(SCORES, "greater", takes="order", needs_positive=True, other_names=("mean_reciprocal_rank", "reciprocal_rank"))

@@ -5,8 +5,9 @@ The inner state counts the numbers of the classes. Their labels replace these at
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,12 +19,13 @@ from .._inputs.rows import Rows
 from .._kernels.class_scores.cut import cut
 from .._kernels.class_scores.summaries import likeliest
 from .._kernels.logarithm import log_ratio
+from .._kernels.plain import is_plain_binary
 from .._types import Data, Labels, Numbers, Stored
 from .confusion.multilabel import SINGLE_LABELS, Form
 from .confusion.options import Options
 from .confusion.state import OfLabels, Setup
 from .of_scores import OfScores
-from .protocol import Addends, Batch, Finished, Reweigher, State
+from .protocol import Addends, Batch, Finished, Reweigher, ShortCut, State
 from .score_rows import read_scores
 from .summaries import Summary, summary_rows
 from .targets import Target, rows_with
@@ -107,6 +109,21 @@ class Decisions(OfScores[OfLabels]):
 
     def finish(self) -> Finished:
         return self.labelled().finish()
+
+    def short_cut(self) -> ShortCut | None:
+        of_labels = None if self.setup.options.threshold is None else self.inner.short_cut()
+        if of_labels is None or not self.setup.options.suit_zero_one:
+            return None
+        limit = _limit(self.setup.options)
+
+        def value(y_true: Data, y_score: Any, sample_weight: Data) -> float:
+            if not is_plain_binary.call(y_true, y_score, sample_weight, False):
+                return math.nan
+            is_positive = np.empty(len(y_score), bool)
+            cut.call(y_score, limit, is_positive)
+            return of_labels(y_true, is_positive, sample_weight)
+
+        return value
 
     def as_addends(self) -> Addends | None:
         return self._around(self.labelled())._keyed.as_addends()

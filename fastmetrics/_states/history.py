@@ -59,7 +59,7 @@ class History:
         occurs = np.bincount(series, minlength=keys.size) > 0
         self.keys, self.key_names = keys.where(np.flatnonzero(occurs)), columns.names
         self.series = series.copy() if occurs.all() else (occurs.cumsum() - 1)[series]
-        if np.count_nonzero(np.diff(self.series)) >= self.keys.size:  # some series is in several runs
+        if np.count_nonzero(self.series[1:] != self.series[:-1]) >= self.keys.size:  # some series is in several runs
             order = np.argsort(self.series, kind="stable")
             self.values, self.series = self.values[order], self.series[order]
 
@@ -81,8 +81,8 @@ class History:
             counts &= ~np.isnan(now - before)
         if not counts.any():
             return np.zeros(n_series), np.zeros(n_series, bool)
-        errors, _ = formula_by_key(formula, now, before, None if counts.all() else counts, series, n_series)
-        return errors, np.ones(1, bool) if series is None else np.bincount(series[counts], minlength=n_series) > 0
+        errors, _, n = formula_by_key(formula, now, before, None if counts.all() else counts, series, n_series)
+        return errors, n > 0
 
     def series_of(self, named: NamedKeys | None, has_rows: BoolArray) -> IntArray:
         """The series of each key. The history's keys are those of the units, or of the groups, or both together."""

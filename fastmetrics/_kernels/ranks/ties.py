@@ -1,11 +1,13 @@
 """Loops over the runs of equal values in sorted segments."""
 
 from ..lowlevel.arrays import ABSENT, Array
-from ..lowlevel.compile import entry
-from ..lowlevel.memory import floats_at, ints_at, prefetch
+from ..lowlevel.compile import entry, kernel
+from ..lowlevel.memory import FloatPointer, advance, bytes_at, floats_at, ints_at, prefetch
 from ..lowlevel.vectors import smaller
 
+SEGMENT, ABOVE, FIRST, TIED, TIED_ABOVE, TIED_HITS, HITS_ABOVE, PLACE_FIELDS = range(8)
 _AHEAD = 32  # rows
+_NEGLIGIBLE = 2.0**-64  # a chance that would change no sum
 
 
 @entry
@@ -31,15 +33,50 @@ def mid_ranks(ordered: Array, rows: Array, starts: Array, totals: Array, ranks: 
                 first += 1
 
 
+@kernel
+def _run_below(values: FloatPointer, is_hit: int, bottom: int, end: int) -> tuple[int, int]:
+    """Where the run of equal values that stops at `end` starts, and its hits. `is_hit` is an address."""
+    first, hits = end, 0
+    while first > bottom and values[first - 1] == values[end - 1]:
+        first -= 1
+        hits += bytes_at(is_hit)[first] != 0
+    return first, hits
+
+
 @entry
-def reciprocal_ranks(above: Array, sizes: Array, hits: Array, expected: Array) -> None:
-    """The mean of 1 / (the place of the first hit) over the orders of each run of ties, which has rows `above` it."""
-    for run in range(sizes.rows):
-        before, size, own = ints_at(above.address)[run], ints_at(sizes.address)[run], ints_at(hits.address)[run]
-        total, none_yet = 0.0, 1.0
-        for misses in range(size - own + 1):
-            total += none_yet * own / (size - misses) / (before + misses + 1)
-            none_yet *= (size - own - misses) / (size - misses)
-            if none_yet < 2.0**-64:  # the rest would change nothing
-                break
-        floats_at(expected.address)[run] = total
+def runs_of_places(ordered: Array, is_hit: Array, starts: Array, k: int, out: Array, all_hits: Array) -> None:
+    """For each of the top k places of each segment, fill a column of `out`. Count each segment's hits."""
+    values, bounds, column = floats_at(ordered.address), ints_at(starts.address), ints_at(out.address)
+    for segment in range(starts.rows - 1):
+        bottom, top = bounds[segment], bounds[segment + 1]
+        end, hits_above = top, 0
+        while end > bottom and top - end < k:
+            first, hits = _run_below(values, is_hit.address, bottom, end)
+            for tied_above in range(smaller(end - first, k - (top - end))):
+                column[SEGMENT * out.columns], column[ABOVE * out.columns] = segment, top - end + tied_above
+                column[FIRST * out.columns], column[TIED * out.columns] = first, end - first
+                column[TIED_ABOVE * out.columns], column[TIED_HITS * out.columns] = tied_above, hits
+                column[HITS_ABOVE * out.columns] = hits_above
+                column = advance(column, 1)
+            end, hits_above = first, hits_above + hits
+        for item in range(bottom, end):
+            hits_above += bytes_at(is_hit.address)[item] != 0
+        ints_at(all_hits.address)[segment] = hits_above
+
+
+@entry
+def reciprocal_ranks(ordered: Array, is_hit: Array, starts: Array, expected: Array) -> None:
+    """For each segment, the mean over the orders of its ties of 1 / (the place of the top hit). 0 without a hit."""
+    values, bounds = floats_at(ordered.address), ints_at(starts.address)
+    for segment in range(starts.rows - 1):
+        first = end = bounds[segment + 1]
+        hits, total, none_yet = 0, 0.0, 1.0
+        while hits == 0 and first > bounds[segment]:
+            end = first
+            first, hits = _run_below(values, is_hit.address, bounds[segment], end)
+        left, place = end - first, bounds[segment + 1] - end + 1
+        while hits > 0 and none_yet >= _NEGLIGIBLE:
+            total += none_yet * hits / left / place
+            none_yet *= (left - hits) / left
+            left, place = left - 1, place + 1
+        floats_at(expected.address)[segment] = total

@@ -123,8 +123,11 @@ class Counter:
         self.dense, self.pairs, self.margins = None, [], [relabelled(margins, renamed(margins.keys[0]))]
 
     def renamed(self, labels: Labels) -> Counter:
-        """Another counter, with these labels in place of their numbers."""
+        """Another counter, with these labels in place of their numbers. It may share this one's dense table."""
         twin = self.draft()
+        are_numbers = labels.dtype.kind == "i" and np.array_equal(labels, np.arange(len(labels)))
+        if are_numbers and not (self.pairs or self.margins) and self.dense and self.dense.labels is not _BOOLS:
+            return twin
         twin._close()
         twin.pairs, twin.margins = ([renamed(part, labels) for part in parts] for parts in (twin.pairs, twin.margins))
         twin.kind = kind_of(labels)

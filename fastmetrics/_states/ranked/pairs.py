@@ -68,19 +68,18 @@ class Pairs:
         weights = drawn_weights(times, None if self.bag.weights is None else Piece(self.bag.weights))
         return Pairs(self.bag._replace(weights=weights), self.n_keys, self._orders)
 
+    def of_both_sides(self, of_side: Callable[[str], FloatArray]) -> list[FloatArray]:
+        """For the actuals, and then for the predictions."""
+        sides = ("actuals", "values")
+        return each(of_side, sides) if self.bag.size > _WORTH_THREADS else list(map(of_side, sides))
+
     @lazy
     def ranks(self) -> list[FloatArray]:
-        """The mid-ranks of the actuals and of the predictions."""
-
-        def ranks_of(side: str) -> FloatArray:
-            return self.order_of(side).mid_ranks(self.bag.weights)
-
-        sides = ("actuals", "values")
-        return each(ranks_of, sides) if self.bag.size > _WORTH_THREADS else list(map(ranks_of, sides))
+        return self.of_both_sides(lambda side: self.order_of(side).mid_ranks(self.bag.weights))
 
     def summed(self, formula: SumFormula, y: Numbers, p: Numbers) -> ByKey:
         """A formula of two numbers for each row, with the rows' weights."""
-        return formula_by_key(formula, y, p, self.bag.weights, self.bag.keys, self.n_keys)
+        return formula_by_key(formula, y, p, self.bag.weights, self.bag.keys, self.n_keys)[:2]
 
 
 class PairFormula(NamedTuple):

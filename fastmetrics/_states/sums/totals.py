@@ -55,8 +55,8 @@ def exact_sums_by_key(values: FloatArray, keys: IntArray, n_keys: int) -> FloatA
 
 def formula_by_key(
     formula: SumFormula, y: Numbers, p: Numbers, weights: Numbers | None, keys: IntArray | None, n_keys: int
-) -> tuple[FloatArray, IntArray]:
-    """Its value and code for each key, from checked rows. Without keys there is one."""
+) -> tuple[FloatArray, IntArray, IntArray]:
+    """Its value, its code and the rows counted for each key, from checked rows. Without keys there is one."""
     sums: Sums | None
     if keys is None:
         sums = empty_sums((formula,)).update(y, p, weights)
@@ -64,8 +64,8 @@ def formula_by_key(
         empty = empty_sums((formula,), keyed=True).with_outputs(1).spread(n_keys, np.empty(0, np.intp))
         sums = empty.added([Piece(y), Piece(p), None if weights is None else Piece(weights)], Codes(keys), True)
     assert sums is not None
-    _, (values,), (codes,) = sums.finish()
-    return np.atleast_1d(values), np.atleast_1d(codes).astype(np.intp)
+    n, (values,), (codes,) = sums.finish()
+    return np.atleast_1d(values), np.atleast_1d(codes).astype(np.intp), np.atleast_1d(n)
 
 
 def running_totals(weights: Numbers, starts: IntArray | None = None, from_top: bool = False) -> FloatArray:
