@@ -63,7 +63,7 @@ def test_each_term_keeps_its_digits(power):
 
 @pytest.mark.parametrize("power", [1, 1.3, 1.5, 2])
 def test_a_prediction_that_has_all_but_underflowed(power):
-    y, p = (1e-310, 3e-310) if power == 2 else (2.0, 1e-305 if power == 1.5 else 1e-320)
+    y, p = (1e-310, 3e-310) if power == 2 else (2.0, 1e-320)
     assert fm.score([y], [p], "tweedie_deviance", power=power) == pytest.approx(float(deviance(y, p, power)), rel=1e-12)
 
 

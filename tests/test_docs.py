@@ -32,7 +32,7 @@ def test_page(page, capsys):
 
 
 def test_every_metric_is_documented():
-    page = (ROOT / "docs" / "metrics.md").read_text("utf-8")
+    page = "".join((ROOT / "docs" / name).read_text("utf-8") for name in ("metrics.md", "forecasts.md"))
     assert [
         name for name in fm.list_metrics()["name"] if f"`{re.sub('_(macro|micro|weighted)$', '', name)}`" not in page
     ] == []

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.exponential import exp, exp_above_tangent
+from .._kernels.exponential import exp, exp_above_tangent, inverse_root
 from .._kernels.logarithm import log, log_parts
 from .._types import FloatArray
 from ._sums import centred_product, exact_sum, value_rows, weighted_mean
@@ -31,8 +31,8 @@ def _half_deviances(y: FloatArray, p: FloatArray, power: float) -> FloatArray:
     if power == 1:
         return np.where(y > 0, np.where(whole == 0, z * (y - p) + y * tail, y * t - (y - p)), p)
     if power == 1.5:
-        excess = (y - p) / ((np.sqrt(y) + np.sqrt(p)) * np.sqrt(p))
-        return excess * np.sqrt(p) * excess * 2
+        apart = (y - p) / (np.sqrt(y) + p * inverse_root(p))
+        return apart * inverse_root(p) * apart * 2
     if power < 2:
         return _raised(positive, 2 - power) * np.where(y > 0, bend(power - 1, 2 - power), 1 / (2 - power))
     if power == 2:

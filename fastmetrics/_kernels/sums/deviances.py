@@ -6,7 +6,7 @@ at. Taken about the middle one of these three, that is a sum of two positive ter
 
 import numpy as np
 
-from ..exponential import exp, exp_above_tangent
+from ..exponential import exp, exp_above_tangent, inverse_root
 from ..logarithm import log, log_parts
 from ..lowlevel.compile import kernel
 from ..lowlevel.vectors import Floats, splat, sqrt, where
@@ -37,9 +37,9 @@ def gamma_deviance(y: Floats, p: Floats) -> Floats:
 @kernel
 def deviance_by_roots(y: Floats, p: Floats) -> Floats:
     """For the power 1.5 it is 4(√y - √p)² / √p."""
-    root = sqrt(p)
-    excess = (y - p) / ((sqrt(y) + root) * root)
-    return _doubled(excess * root * excess * 2.0, y, p, 0.0)
+    inverse = inverse_root(p)
+    apart = (y - p) / (sqrt(y) + p * inverse)
+    return _doubled(apart * inverse * apart * 2.0, y, p, 0.0)
 
 
 @kernel
