@@ -1,4 +1,4 @@
-"""What reports share: access by name, and tables as text and as HTML."""
+"""What reports share: access by name, and tables as text, as HTML and as frames."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from .._errors import InvalidParameterError, printable
+from .._errors import InvalidParameterError, import_extra, printable
 
 Table = Sequence[Sequence[Any]]  # the first row holds headings, and the first column names
 MOST_ROWS = 60
@@ -40,6 +40,10 @@ def _as_html(table: Table) -> str:
     head, body = row(table[0], "th"), "".join(row(values, "td") for values in table[1:])
     # The classes keep notebooks from reading dollar signs in labels as mathematics.
     return f'<table class="tex2jax_ignore mathjax_ignore"><thead>{head}</thead><tbody>{body}</tbody></table>'
+
+
+def pandas_frame(table: Table) -> Any:
+    return import_extra("pandas", "pandas", "to_frame").DataFrame(list(table[1:]), columns=list(table[0]))
 
 
 class Tabular:

@@ -1,100 +1,96 @@
-"""One metric of one or two models on the same checked rows, and the ways to resample those."""
+"""One metric of any number of models, on the same checked rows."""
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterator, Sequence
 from typing import cast
-
-import numpy as np
 
 from .._inputs.arguments import as_columns, with_keys
 from .._inputs.column import from_piece
-from .._inputs.labels import recoded, sorted_codes
 from .._inputs.matching import matched
+from .._inputs.rows import Rows
 from .._lazy import lazy
-from .._states.keys import numbered_keys
-from .._states.protocol import KeyedState, State
-from .._types import Data, IntArray
-from . import resampling
+from .._states.protocol import KeyedState, State, Values
+from .._types import Data
 from .groups import Grouped
 from .plan import Plan
-from .resampling import Draw, Resampler
-from .rules import check_predictions
-from .run import read_keys
+from .rules import check_predictions, rankable
+from .run import finished, read_keys
 
 
 class Comparison:
-    """The plan is strict, and of one metric."""
+    """The plan is strict, and of one metric. Errors call the models' predictions by their `names`.
+
+    `models` has each one's checked rows, and `key_pieces` the columns of `groups` and then of `per` for those rows.
+    """
 
     def __init__(
-        self, plan: Plan, y_true: Data, y_pred: Data, baseline: Data, sample_weight: Data, groups: Data, per: Data
-    ) -> None:
-        y_true, y_pred, sample_weight = as_columns(y_true, y_pred, sample_weight)
-        empty, rows = plan.states[0].draft().read(y_true, y_pred, sample_weight)
-        sides = [rows]
-        if baseline is not None:
-            empty, other = empty.read(y_true, baseline, sample_weight)
-            sides.append(other.with_predicted(matched(rows.predicted, other.predicted._replace(name="baseline"))))
-        for side in sides if empty.omit_missing else ():
-            check_predictions(side)
+        self, plan: Plan, y_true: Data, predictions: Sequence[Data], names: Sequence[str],
+        sample_weight: Data = None, groups: Data = None, per: Data = None,
+    ) -> None:  # fmt: skip
+        self.plan, self.names, self.has_units = plan, names, per is not None
+        with self.blaming(0):
+            y_true, first, sample_weight = as_columns(y_true, predictions[0], sample_weight)
+        self.empty, sides = self._read(y_true, [first, *predictions[1:]], sample_weight)
 
-        # All the columns are screened together, so that both models and the keys keep the same rows.
-        keys = read_keys(plan, y_true, y_pred, groups, per)
-        joint = with_keys(rows, keys.columns, y_true, y_pred)
-        for side in sides[1:]:
-            joint = joint.with_column(side.predicted, side.roles[1])
-        y, p, w, *rest = joint.whole(empty.omit_missing)
-        self._key_pieces, predictions = rest[: len(keys.columns)], [p, *rest[len(keys.columns) :]]
-        self._models = [side.of_pieces([y, predicted, w]) for side, predicted in zip(sides, predictions, strict=True)]
-        self._plan, self._empty, self._keys, self._has_units = plan, empty, keys, per is not None
+        # All the columns are screened together, so that the models and the keys keep the same rows.
+        self.keys = read_keys(plan, y_true, first, groups, per)
+        joint = with_keys(sides[0], self.keys.columns, y_true, first)
+        others = sides[1:]
+        joint = Rows(
+            [*joint.columns, *(side.predicted for side in others)], [*joint.roles, *(side.roles[1] for side in others)]
+        )
+        y, p, w, *rest = joint.whole(self.empty.omit_missing)
+        self.key_pieces, predicted = rest[: len(self.keys.columns)], [p, *rest[len(self.keys.columns) :]]
+        self.models = [side.of_pieces([y, own, w]) for side, own in zip(sides, predicted, strict=True)]
 
-    def _empty_keyed(self, strict: bool) -> KeyedState:
-        return cast(KeyedState, self._plan.empty_states(True, strict)[0].having_read(self._empty))
+    def _read(self, y_true: Data, predictions: Sequence[Data], sample_weight: Data) -> tuple[State, list[Rows]]:
+        empty, sides = self.plan.states[0].draft(), list[Rows]()
+        for model, y_pred in enumerate(predictions):
+            with self.blaming(model):
+                empty, rows = empty.read(y_true, y_pred, sample_weight)
+                predicted = rows.predicted._replace(name=self.names[model])
+                if sides:  # y_true may have no names to hold them to
+                    predicted = matched(sides[0].predicted, predicted)
+                sides.append(rows.with_predicted(predicted))
+                if empty.omit_missing:
+                    check_predictions(sides[-1])
+        return empty, sides
 
-    def states(self) -> list[State | Grouped]:
-        """One for each model."""
-        if not self._has_units:
-            return [self._empty.draft().added_rows(model) for model in self._models]
-        units, columns = Grouped(self._empty_keyed(True)), [from_piece("per", piece) for piece in self._key_pieces]
-        return [units.added_rows(with_keys(model, columns), self._keys._replace(names=())) for model in self._models]
+    @contextlib.contextmanager
+    def blaming(self, model: int) -> Iterator[None]:
+        """Among several models, an error says whose turn it was."""
+        try:
+            yield
+        except (ValueError, TypeError) as error:
+            if len(self.names) > 1 and self.names[model] not in str(error):
+                error.args = (f"With {self.names[model]}: {error}",)
+            raise
+
+    @property
+    def metric(self) -> str:
+        return self.plan.names[0]
+
+    def empty_keyed(self, strict: bool) -> KeyedState:
+        return cast(KeyedState, self.plan.empty_states(True, strict)[0].having_read(self.empty))
+
+    def _filled(self, model: int) -> State | Grouped:
+        with self.blaming(model):
+            if not self.has_units:
+                return self.empty.draft().added_rows(self.models[model])
+            rows = with_keys(self.models[model], [from_piece("per", piece) for piece in self.key_pieces])
+            return Grouped(self.empty_keyed(True)).added_rows(rows, self.keys._replace(names=()))
 
     @lazy
-    def _groups(self) -> IntArray | None:
-        """Each row's number among the groups that occur."""
-        if not self._key_pieces:
-            return None
-        codes = numbered_keys(self._key_pieces)[1].from_zero()
-        return recoded(codes, np.cumsum(np.bincount(codes) > 0) - 1)
+    def states(self) -> list[State | Grouped]:
+        return [self._filled(model) for model in range(len(self.models))]
 
-    def _drawing(self, draw_units: Draw) -> Resampler:
-        models, groups = self._models, self._groups
-        resampler = resampling.by_addends(self._empty_keyed(False), models, groups, draw_units)
-        return resampler or resampling.by_draws(
-            list(map(self._empty.reweigher, models)), models[0].n, groups, draw_units
-        )
-
-    def resampler(self, states: list[State | Grouped]) -> Resampler:
-        """It draws rows, or units, or whole groups of either."""
-        if self._has_units:
-            formula = self._plan.formulas[self._plan.names[0]]
-            return resampling.by_units(cast("list[Grouped]", states), formula.causes, len(self._keys.names))
-        of_counts = self._empty.resamples_of_counts(self._models) if self._groups is None else None
-        return Resampler(*of_counts) if of_counts else self._drawing(resampling.uniformly)
-
-    def within_classes(self) -> Resampler:
-        """A row, or a group of rows, belongs to the rarest actual class that it holds."""
-        n, groups = self._models[0].n, self._groups
-        y = self._models[0].actual.read(0, n)
-        if y.values.ndim > 1:  # a multilabel row holds several classes, or none
-            rows, classes = y.values.nonzero()
-        else:
-            rows, classes = np.arange(n), sorted_codes(y, "y_true")[1]
-        rarity = np.argsort(np.argsort(np.bincount(classes), kind="stable"))  # 0 for the rarest class
-        strata = np.full(n if groups is None else groups.max() + 1, len(rarity))
-        np.minimum.at(strata, rows if groups is None else groups[rows], rarity[classes])
-        if np.count_nonzero(np.bincount(strata) == 1) > len(strata) / 2:  # they would be in every resample
-            raise ValueError(
-                f"{self._plan.names[0]} has no interval here: most resamples lack a class, and most classes have a "
-                f"single {'row' if groups is None else 'group'}, so none can be drawn within them. "
-                "Use a pooled metric such as accuracy or f1_micro."
-            )
-        return self._drawing(resampling.within_strata(strata))
+    @lazy
+    def values(self) -> list[Values]:
+        """Each model's metric, with the bits of `score`. One that could not be ranked is an error."""
+        values = []
+        for model, state in enumerate(self.states):
+            with self.blaming(model):
+                values.append(rankable(finished(self.plan, [state]), self.metric))
+        return values

@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 import itertools
+import math
 import struct
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._inputs.rows import Rows
+from .._kernels.circular import cover
 from .._kernels.draws import MOST_UNITS, draw, draw_and_weigh, weigh
-from .._states.protocol import Batch, Cause, Codes, KeyedState, Reweigher, Values
+from .._states.protocol import Batch, Cause, Codes, Finished, KeyedState, Reweigher, Values
 from .._threads import each
 from .._types import FloatArray, IntArray
-from .groups import Grouped
-from .units import group_starts, left_out, plain_mean
+from .progress import Advance
+from .units import left_out, plain_mean
 
 # For resample after resample, how often each of so many units comes up. Each array may replace the one before.
 Draw = Callable[[np.random.Generator, int], Iterator[IntArray]]
 _BATCH_DRAWS = 2**19  # a batch has its own generator, so that threads cannot change what is drawn
 _TASK_DRAWS = 2**20  # in one kernel call
-_MOST_ADDENDS = 2**26  # integers in the tables of all units' states
+_MOST_ADDENDS = 2**26  # integers in the table of all units' states, for each of two models
 _USUAL_WIDTH = 32
 _MOST_SMALL_UNITS = 2**18  # of about one row each
 _DRAWS_A_CALL = 2**13  # what scoring one resample costs besides its rows
@@ -34,9 +37,10 @@ class Resampler(NamedTuple):
     batch: Batch
     cost: int
     finish: Callable[[Values], FloatArray] = np.asarray  # what is left to do with all the batches
+    draw_later: Callable[[Values, Advance], Values] | None = None  # if the batches only say what is to be drawn
 
-    def samples(self, n_resamples: int, generator: np.random.Generator) -> FloatArray:
-        """The metric of each resample, or the difference between two models; NaN where it is undefined."""
+    def samples(self, n_resamples: int, generator: np.random.Generator, advance: Advance) -> FloatArray:
+        """The metric by model, resample and any output; NaN where it is undefined."""
         step = max(_BATCH_DRAWS // self.cost, 1)
         sizes = [min(step, n_resamples - first) for first in range(0, n_resamples, step)]
         entropy = generator.integers(2**63)
@@ -44,11 +48,16 @@ class Resampler(NamedTuple):
         def drawn_batch(index: int) -> FloatArray:
             # A fresh stream for each batch, always of one kind, whatever `seed` was.
             stream = np.random.PCG64(np.random.SeedSequence(entropy, spawn_key=(index,)))
-            return self.batch(np.random.Generator(stream), sizes[index])
+            batch = self.batch(np.random.Generator(stream), sizes[index])
+            if self.draw_later is None:
+                advance(sizes[index])
+            return batch
 
-        drawn = self.finish(np.concatenate(each(drawn_batch, range(len(sizes))), axis=1))
-        drawn = np.where(np.isfinite(drawn), drawn, np.nan)
-        return drawn[0] if len(drawn) == 1 else drawn[0] - drawn[1]
+        batches = np.concatenate(each(drawn_batch, range(len(sizes))), axis=1)
+        if self.draw_later is not None:
+            batches = self.draw_later(batches, advance)
+        drawn = self.finish(batches)
+        return np.where(np.isfinite(drawn), drawn, np.nan)
 
 
 def _stream_of(generator: np.random.Generator) -> tuple[int, ...]:
@@ -78,7 +87,19 @@ def within_strata(strata: IntArray) -> Draw:
     return drawn
 
 
-def _count_units(n: int, groups: IntArray | None) -> int:
+def in_blocks(length: int, places: IntArray | None) -> Draw:
+    """Runs of neighbouring units, where the first follows the last. `places` has each unit's place in their order."""
+
+    def drawn(generator: np.random.Generator, units: int) -> Iterator[IntArray]:
+        times, blocks = np.empty(units, np.int32), math.ceil(units / length)
+        while True:
+            cover.call(generator.integers(units, size=blocks, dtype=np.int64), length, times)
+            yield times if places is None else times[places]
+
+    return drawn
+
+
+def count_units(n: int, groups: IntArray | None) -> int:
     units = n if groups is None else int(groups.max()) + 1
     if groups is not None and units < 2:
         raise ValueError("There is a single group, so every resample would be the same. Pass two or more, or none.")
@@ -89,8 +110,9 @@ def _count_units(n: int, groups: IntArray | None) -> int:
 
 def by_addends(empty: KeyedState, models: list[Rows], groups: IntArray | None, draw_units: Draw) -> Resampler | None:
     """Each unit's state is made once, and a resample is the exact sum of those that are drawn."""
-    n, units, addends = models[0].n, _count_units(models[0].n, groups), []
-    if not empty.is_a_sum or units * models[0].width * _USUAL_WIDTH > _MOST_ADDENDS:
+    n, units, addends = models[0].n, count_units(models[0].n, groups), []
+    pairs = math.ceil(len(models) / 2)
+    if not empty.is_a_sum or pairs * units * models[0].width * _USUAL_WIDTH > _MOST_ADDENDS:
         return None
     if units > max(_MOST_SMALL_UNITS, n // 2):  # their table would be slower to read than the rows
         return None
@@ -119,9 +141,7 @@ def by_addends(empty: KeyedState, models: list[Rows], groups: IntArray | None, d
         return totals
 
     if draw_units is uniformly:
-        return Resampler(
-            _stream_and_size, n + _DRAWS_A_CALL, lambda batches: scored(_uniform_totals(batches[0], varying))
-        )
+        return Resampler(_stream_and_size, n + _DRAWS_A_CALL, scored, partial(_uniform_totals, varying))
     return Resampler(batch, n + _DRAWS_A_CALL, scored)
 
 
@@ -130,14 +150,15 @@ def _stream_and_size(generator: np.random.Generator, size: int) -> Values:
     return np.array([[[*_stream_of(generator), size]]], np.int64)
 
 
-def _uniform_totals(batches: IntArray, table: NDArray[np.int32]) -> IntArray:
+def _uniform_totals(table: NDArray[np.int32], streams: IntArray, advance: Advance) -> IntArray:
     """Many batches go into one kernel call, since threads that take turns with the GIL for each gain nothing."""
-    units = table.shape[1]
+    batches, units = streams[0], table.shape[1]
 
     def of_batches(some: IntArray) -> IntArray:
         numbers = np.arange(len(some)).repeat(some[:, -1])
         totals = np.empty((len(numbers), len(table)), np.int64)
         draw_and_weigh.call(some[:, :-1].copy(), numbers, np.empty(units, np.int32), table, totals)
+        advance(len(totals))
         return totals
 
     step = max(_TASK_DRAWS // (units * int(batches[0, -1])), 1)
@@ -146,7 +167,7 @@ def _uniform_totals(batches: IntArray, table: NDArray[np.int32]) -> IntArray:
 
 
 def by_draws(reweighers: list[Reweigher], n: int, groups: IntArray | None, draw_units: Draw) -> Resampler:
-    units = _count_units(n, groups)
+    units = count_units(n, groups)
 
     def batch(generator: np.random.Generator, size: int) -> FloatArray:
         values = []
@@ -158,8 +179,8 @@ def by_draws(reweighers: list[Reweigher], n: int, groups: IntArray | None, draw_
     return Resampler(batch, n + _DRAWS_A_CALL)
 
 
-def by_units(models: list[Grouped], causes: Sequence[Cause], group_columns: int) -> Resampler:
-    """Each unit is scored once, and then drawn: alone, or with its group, whose keys are the first columns."""
+def by_units(models: list[Finished], causes: Sequence[Cause], groups: IntArray, draw_groups: Draw) -> Resampler:
+    """Each unit is scored once, and then drawn with its group, of which it may be the only one."""
 
     def reweigher(values: Values, codes: Values) -> Reweigher:
         by_output, is_in = values.reshape(len(values), -1).T, ~left_out(codes, causes).reshape(len(values), -1).T
@@ -170,10 +191,5 @@ def by_units(models: list[Grouped], causes: Sequence[Cause], group_columns: int)
 
         return reweighed
 
-    finished = [model.finish() for model in models]
-    keys = finished[0][0]
-    if len(np.unique(np.column_stack(keys.places[group_columns:]), axis=0)) < keys.size:
-        raise ValueError("Some unit of per= lies in several groups, so it cannot be drawn whole. Pass coarser groups.")
-    sizes = np.diff(group_starts(keys, group_columns or len(keys.places)))
-    reweighers = [reweigher(own.values[0].astype(np.float64), own.codes[0]) for _, own in finished]
-    return by_draws(reweighers, keys.size, np.repeat(np.arange(len(sizes)), sizes), uniformly)
+    reweighers = [reweigher(own.values[0].astype(np.float64), own.codes[0]) for own in models]
+    return by_draws(reweighers, len(groups), groups, draw_groups)
