@@ -53,13 +53,12 @@ def _one_of_many(
         raise type(error)(f"Candidate {name!r}: {error}") from None
 
 
-def _read_candidates(candidates: Any, y_true: Data) -> tuple[Mapping[Label, Data] | None, Models]:
-    """The models by name if they have names, and the list or matrix of their predictions."""
+def _as_models(candidates: Any, y_true: Data, argument: str) -> tuple[Mapping[Label, Data] | None, Models]:
     if not hasattr(candidates, "__len__"):
         if hasattr(candidates, "__arrow_c_stream__"):
-            candidates = import_extra("pyarrow", "pyarrow", "Reading candidates").table(candidates)
+            candidates = import_extra("pyarrow", "pyarrow", f"Reading {argument}").table(candidates)
         elif hasattr(candidates, "__array__") or hasattr(candidates, "__dlpack__"):
-            candidates = as_array(candidates, "candidates")
+            candidates = as_array(candidates, argument)
     named = candidates if isinstance(candidates, Mapping) else frame_columns(candidates)
     if named is not None:
         return named, list(named.values())
@@ -67,6 +66,14 @@ def _read_candidates(candidates: Any, y_true: Data) -> tuple[Mapping[Label, Data
     if axes and set(axes) < set(getattr(candidates, "dims", ())):  # xarray: the models lie along the axis that is left
         candidates = candidates.transpose(..., *axes)
     return None, candidates if getattr(candidates, "ndim", 1) > 1 else list(candidates)
+
+
+def read_candidates(candidates: Data, y_true: Data, argument: str) -> tuple[Mapping[Label, Data] | None, Models]:
+    """The models by name if they have names, and the list or matrix of their predictions."""
+    named, models = _as_models(candidates, y_true, argument)
+    if not len(models) or np.isscalar(models[0]) or getattr(models[0], "ndim", 1) == 0:
+        raise ValueError(f"{argument} must hold one or more arrays of predictions. For a single model, use fm.score.")
+    return named, models
 
 
 def _plain(source: Data) -> Data:
@@ -121,9 +128,7 @@ def score_many(
     {'good': 0.0, 'bad': 2.0}
     """
     strict = plan_for(one_metric(metric), options, strict=True)
-    named, models = _read_candidates(candidates, y_true)
-    if not len(models) or np.isscalar(models[0]) or getattr(models[0], "ndim", 1) == 0:
-        raise ValueError("candidates must hold one or more arrays of predictions. For a single model, use fm.score.")
+    named, models = read_candidates(candidates, y_true, "candidates")
     y_true, first, sample_weight = as_columns(y_true, models[0], sample_weight)
     if type(models) is list and type(models[0]) is not np.ndarray:
         models = [first, *models[1:]]

@@ -52,7 +52,7 @@ class _Population(NamedTuple):
 
 def are_defined(samples: FloatArray) -> BoolArray:
     """For each resample of one model, whether every output is."""
-    return ~np.isnan(samples).reshape(len(samples), -1).any(axis=1)
+    return np.logical_not(np.isnan(samples).reshape(len(samples), -1).any(axis=1))
 
 
 def percentile_interval(samples: FloatArray, confidence: float) -> FloatArray:

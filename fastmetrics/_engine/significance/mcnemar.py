@@ -1,0 +1,49 @@
+"""McNemar's exact test of two models that get each row right or wrong."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..comparison import Comparison
+from ..row_values import row_values
+from .method import Finding, distributions, unsuited
+
+
+class McNemar:
+    def __init__(self, comparison: Comparison) -> None:
+        self.values, self._special = comparison.values, distributions()
+        rows = row_values(comparison)
+        if rows is None or rows.are_squares or not rows.are_zero_or_one():
+            cause = f"needs a share of rows, each right or wrong, such as accuracy, and {comparison.metric} is none"
+            raise unsuited("mcnemar", cause)
+        self._hits = [own != 0 for own in rows.by_model]
+        self.n = len(self._hits[0])
+
+    def _normal_quantile(self, confidence: float) -> float:
+        return -float(self._special.ndtri((1 - confidence) / 2))
+
+    def interval(self, model: int, confidence: float) -> Finding:
+        """Wilson's."""
+        n, hits, z = self.n, int(np.count_nonzero(self._hits[model])), self._normal_quantile(confidence)
+        centre = (hits + z * z / 2) / (n + z * z)
+        margin = z * math.sqrt(hits * (n - hits) / n + z * z / 4) / (n + z * z)
+        return Finding(0.0 if hits == 0 else centre - margin, 1.0 if hits == n else centre + margin)
+
+    def difference(self, model: int, baseline: int, confidence: float) -> Finding:
+        """The interval is Bonett and Price's: Wald's, after one more row that only each model gets right."""
+        ours, theirs = self._hits[model], self._hits[baseline]
+        only_ours, only_theirs = int(np.count_nonzero(ours > theirs)), int(np.count_nonzero(theirs > ours))
+        n = self.n + 2
+        centre, discordant = (only_ours - only_theirs) / n, (only_ours + only_theirs + 2) / n
+        margin = self._normal_quantile(confidence) * math.sqrt((discordant - centre * centre) / n)
+        gap = self.values[model] - self.values[baseline]  # which a narrow interval around `centre` could miss
+        low, high = min(centre - margin, gap), max(centre + margin, gap)
+        return Finding(max(low, -1.0), min(high, 1.0), self._p_value(*sorted([only_ours, only_theirs])))
+
+    def _p_value(self, fewer: int, more: int) -> float:
+        """Twice the chance of at most `fewer` heads in `fewer + more` tosses."""
+        if more - fewer <= 1:
+            return 1.0
+        return 2 * float(self._special.betainc(more, fewer + 1, 0.5))
