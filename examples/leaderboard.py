@@ -16,18 +16,12 @@ models = {
     "last week": rng.poisson(level * season),
 }
 
-scores = fm.score_many(sales, models, "rmse")
-ranked = sorted(scores, key=scores.get, reverse=fm.greater_is_better("rmse"))
-print(f"{'model':<12}{'rmse':>7}{'95% interval':>18}{'minus the best':>17}{'95% interval':>18}")
-for name in ranked:
-    # A store's days are not independent, so whole stores are resampled.
-    alone = fm.bootstrap(sales, models[name], "rmse", groups=store)
-    gap = fm.bootstrap(sales, models[name], "rmse", groups=store, baseline=models[ranked[0]])
-    verdict = "the best" if name == ranked[0] else "worse" if gap.low > 0 else "not clearly worse"
-    print(
-        f"{name:<12}{alone.estimate:7.2f}{alone.low:9.2f} to{alone.high:6.2f}"
-        f"{gap.estimate:17.2f}{gap.low:9.2f} to{gap.high:6.2f}  {verdict}"
-    )
+# A store's days are not independent, so whole stores are resampled.
+result = fm.compare(sales, models, "rmse", groups=store)
+print(result, end="\n\n")
+ranked = result.model
+for name, p_adjusted in zip(ranked[1:], result.p_adjusted[1:], strict=True):
+    print(f"{name} is {'worse' if p_adjusted <= 0.05 else 'not clearly worse'} than {result.baseline}")
 
 tables = {name: fm.score_groups(sales, models[name], store, ["wape"]) for name in ranked}
 print(f"\n{'wape':<10}", *(f"{name:>11}" for name in ranked))

@@ -1,9 +1,17 @@
+import calendar
+import contextlib
+import json
+import re
+import sys
+
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from support import assert_same, first_resamples, labels_of, take
 
 import fastmetrics as fm
+from fastmetrics._engine.progress import progress_of
 
 
 def _errors(rng):
@@ -167,3 +175,102 @@ def test_classes_of_one_row_or_group_each_have_no_interval(repeats):
     y = np.arange(6).repeat(repeats)
     with pytest.raises(ValueError, match="no interval"):
         fm.bootstrap(y, y // 2, "f1_macro", groups=y if repeats > 1 else None)
+
+
+@pytest.mark.parametrize("options", [{}, {"sample_weight": np.full(40, 2.0)}, {"groups": np.arange(40) // 2}])
+def test_stratified_resamples_keep_the_size_of_each_class(options):
+    y = np.repeat([0, 1], [36, 4])
+    p = np.arange(40) % 3 == 0
+    sizes = fm.bootstrap(y, p, "support", stratify=True, n_resamples=50, **options)
+    assert sizes.low == sizes.high == sizes.estimate
+    b = fm.bootstrap(y, p, "accuracy", stratify=True, n_resamples=50, **options)
+    assert b.low < b.estimate < b.high
+    assert b.stratified
+    assert "within the actual classes" in str(b)
+
+
+def _first_block_resamples(count, units, length):
+    entropy = np.random.default_rng(0).integers(2**63)
+    generator = np.random.Generator(np.random.PCG64(np.random.SeedSequence(entropy, spawn_key=(0,))))
+    for _ in range(count):
+        starts = generator.integers(units, size=-(-units // length))
+        yield (starts[:, None] + np.arange(length)).ravel()[:units] % units
+
+
+@pytest.mark.parametrize(("metric", "y", "p", "options"), list(_cases()))
+def test_a_block_resample_is_the_metric_of_runs_of_rows_on_a_circle(metric, y, p, options):
+    found = fm.bootstrap(y, p, metric, block=7, n_resamples=4, **options)
+    for sample, rows in zip(found.samples, _first_block_resamples(4, 60, 7), strict=True):
+        assert sample == pytest.approx(fm.score(y[rows], p[rows], metric, **options), abs=1e-12)
+    assert "in blocks of 7" in str(found)
+
+
+@pytest.mark.parametrize("argument", ["groups", "per"])
+@pytest.mark.parametrize("named", [False, True])
+def test_blocks_of_groups_follow_the_order_of_their_keys(argument, named):
+    rng, months = np.random.default_rng(0), list(calendar.month_abbr)[1:]
+    errors, month = rng.random(12), rng.permutation(np.arange(12).repeat(3))
+    keys = pd.Categorical.from_codes(month, months, ordered=True) if named else 2 * month
+    found = fm.bootstrap(errors[month], np.zeros(36), "mae", block=5, n_resamples=4, **{argument: keys})
+    assert found.samples == pytest.approx([errors[drawn].mean() for drawn in _first_block_resamples(4, 12, 5)])
+
+
+def test_blocks_cover_the_mean_of_a_dependent_series_where_rows_do_not():
+    covered = {None: 0, 25: 0}
+    for seed in range(100):
+        errors = np.convolve(np.random.default_rng([2, seed]).normal(size=1004), np.ones(5), "valid")
+        for block in covered:
+            b = fm.bootstrap(
+                errors, 0 * errors, "mean_residual", block=block, n_resamples=150, confidence=0.9, seed=seed
+            )
+            covered[block] += b.low <= 0 <= b.high
+    assert covered[None] < 70 < 80 < covered[25] < 98
+
+
+@pytest.mark.parametrize(
+    ("metric", "options", "message"),
+    [
+        ("mae", {"stratify": True}, "reads y_true as values"),
+        ("f1", {"stratify": True, "per": [0, 0, 1, 1]}, "no class"),
+        ("f1", {"stratify": True, "groups": [0, 1, 0, 1]}, "single group"),
+        ("f1", {"stratify": [0, 1, 0, 1]}, "True or False"),
+        ("f1", {"stratify": True, "block": 2}, "not both"),
+        ("mae", {"block": 3}, "more than half of the 4 rows"),
+        ("mae", {"block": 2, "groups": [0, 0, 1, 2]}, "more than half of the 3 groups"),
+        ("mae", {"block": 0}, "block"),
+        ("mae", {"block": 1.5}, "block"),
+        ("mae", {"progress": "yes"}, "progress"),
+    ],
+)
+def test_schemes_that_do_not_suit_are_refused(metric, options, message):
+    with pytest.raises(ValueError, match=message):
+        fm.bootstrap([0, 1, 0, 1], [0, 1, 1, 1], metric, **options)
+
+
+@pytest.mark.parametrize(("metric", "options"), [("mae", {}), ("f1", {}), ("roc_auc", {}), ("mae", {"block": 3})])
+def test_progress_is_shown_on_request_and_changes_nothing(metric, options, capsys):
+    y, p = labels_of(np.random.default_rng(0), 200, [0, 1])
+    quiet = fm.bootstrap(y, p, metric, n_resamples=300, **options)
+    assert capsys.readouterr() == ("", "")
+    assert_same(fm.bootstrap(y, p, metric, n_resamples=300, progress=True, **options).samples, quiet.samples)
+    out, err = capsys.readouterr()
+    assert not out
+    assert err.splitlines()[-1].startswith(f"resamples of {metric}: 300/300 (100%)")
+
+
+def test_on_a_terminal_progress_rewrites_one_line_and_ends_it_after_an_error(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    with contextlib.suppress(KeyboardInterrupt), progress_of("batches", None, shown=True) as advance:
+        advance(1200)
+        raise KeyboardInterrupt
+    assert re.fullmatch(r"(\rbatches: [\d,]+, \d+ s)*\rbatches: 1,200, \d+ s\n", capsys.readouterr().err)
+
+
+@pytest.mark.parametrize("shape", [(30,), (30, 2)])
+def test_an_interval_as_plain_data_and_as_a_frame(shape):
+    b = fm.bootstrap(np.random.default_rng(0).random(shape), np.zeros(shape), "mae", n_resamples=20, block=np.int8(2))
+    plain, frame = json.loads(json.dumps(b.to_dict())), b.to_frame()
+    assert (plain["metric"], plain["n_resamples"], plain["block"]) == ("mae", 20, 2)
+    assert list(frame) == ["metric", "estimate", "low", "high"]
+    for name in ("estimate", "low", "high"):
+        assert np.ravel(plain[name]).tolist() == frame[name].tolist() == np.ravel(getattr(b, name)).tolist()

@@ -83,7 +83,7 @@ def _caveat_notes(caveats: dict[Cause, list[Label]]) -> list[str]:
 
 def _bootstrap_notes(method: PairedBootstrap, scheme: Scheme, rows: list[Standing], level: float) -> list[str]:
     notes = [f"It drew {resamples_in_words(scheme.n_resamples, method.resamples.stratified, scheme.block)}."]
-    draws, floor = math.ceil(method.resamples.draws), method.p_value(0, scheme.n_resamples)
+    draws, floor = math.ceil(method.resamples.draws), 2 / (scheme.n_resamples + 1)
     if draws < _FEW_DRAWS:
         notes.append(
             f"Each has only {draws} draws, so the intervals tend to be too narrow. The p-values allow for that."

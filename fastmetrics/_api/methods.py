@@ -90,8 +90,9 @@ def chosen_method(asked: str, inputs: Inputs, scheme: Scheme, horizon: int) -> t
         raise unsuited(asked, f"is for the whole area under a ROC curve, roc_auc, and not for {inputs.plan.names[0]}")
 
     comparison = _with_one_output(Comparison(*inputs))
-    if asked == "mcnemar" or (is_free and _is_plainly(inputs.plan, "accuracy")):
-        return "mcnemar", McNemar(comparison)
+    is_accuracy = _is_plainly(inputs.plan, "accuracy")
+    if asked == "mcnemar" or (is_free and is_accuracy):
+        return "mcnemar", McNemar(comparison, is_accuracy)
     if asked == "diebold_mariano":
         return "diebold_mariano", DieboldMariano(comparison, horizon)
     return "bootstrap", PairedBootstrap(comparison, scheme)

@@ -8,6 +8,7 @@ from .._types import Label
 from .plots import _axes, _font_families, _shortened
 
 _MOST_MODELS, _MOST_IN_LARGE_TYPE = 60, 25
+_LONGEST_NAME = 100
 _PLAIN_TEXT = {"parse_math": False, "usetex": False}
 
 
@@ -28,11 +29,19 @@ def _first_bars(bars: Sequence[Bar], baseline: int) -> list[int]:
     return shown if baseline in shown else [*shown[:-1], baseline]
 
 
+def _names(bars: Sequence[Bar]) -> list[str]:
+    """Short ones, unless those could not be told apart."""
+    names = [_shortened(bar.model) for bar in bars]
+    if len(set(names)) == len(names):
+        return names
+    return [printable(" ".join(str(bar.model).split()))[:_LONGEST_NAME] for bar in bars]
+
+
 def comparison_chart(bars: Sequence[Bar], baseline: int, quantity: str, title: str, remarks: str, ax: Any) -> Any:
     """A line marks the baseline's value, and a filled dot a model that clearly differs from it."""
     numbers = _first_bars(bars, baseline)
     shown, places = [bars[number] for number in numbers], range(len(numbers))
-    names, is_crowded = [_shortened(bar.model) for bar in shown], len(shown) > _MOST_IN_LARGE_TYPE
+    names, is_crowded = _names(shown), len(shown) > _MOST_IN_LARGE_TYPE
     ax = _axes(ax, (6.2 + 0.08 * max(map(len, names)), 1.5 + (0.16 if is_crowded else 0.32) * len(shown)))
     ax.axvline(bars[baseline].value, color="grey", linewidth=1, linestyle="--")
     for place, number, bar in zip(places, numbers, shown, strict=True):

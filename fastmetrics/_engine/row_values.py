@@ -9,14 +9,15 @@ import numpy as np
 
 from .._inputs.rows import Rows
 from .._states.protocol import Codes
+from .._states.sums.totals import exact_sum
 from .._threads import each
-from .._types import FloatArray, IntArray
+from .._types import FloatArray
 from .comparison import Comparison
-from .units import left_out, plain_mean
+from .units import left_out
 
 _BATCH_ITEMS = 2**15  # a keyed state takes far more memory than its rows
 _TOLERANCE = 1e-11  # of the mean magnitude; each row's value is off by a few roundings at most
-_TRIAL_ROWS, _MOST_REPEATS = 1024, 8
+_MOST_REPEATS = 8
 
 
 class RowValues(NamedTuple):
@@ -32,7 +33,8 @@ class RowValues(NamedTuple):
 def _of_each_row(comparison: Comparison, model: Rows) -> FloatArray:
     """The metric of each row alone. It is NaN for a row that does not count, whatever was predicted."""
     state, rows = comparison.empty_keyed(False).prepared(model)
-    causes, step = comparison.plan.formulas[comparison.metric].causes, max(_BATCH_ITEMS // model.width, 1)
+    causes, batches = comparison.plan.formulas[comparison.metric].causes, math.ceil(rows.n * model.width / _BATCH_ITEMS)
+    step = math.ceil(rows.n / batches)  # all alike, since a very short batch could lack a label that an option names
 
     def of_batch(start: int) -> FloatArray:
         size = min(step, rows.n - start)
@@ -47,34 +49,35 @@ def _of_each_row(comparison: Comparison, model: Rows) -> FloatArray:
     return np.concatenate(each(of_batch, range(0, rows.n, step)))
 
 
-def _is_mean(value: float, of_rows: FloatArray, are_squares: bool) -> bool:
-    of_rows = of_rows[~np.isnan(of_rows)]
+def _is_mean(value: float, of_rows: FloatArray, shares: FloatArray | float, are_squares: bool) -> bool:
+    """`shares` are the rows' weights, which add up to 1."""
+    with np.errstate(over="ignore"):
+        terms = shares * (of_rows * of_rows if are_squares else of_rows)
+    if not np.isfinite(terms).all():
+        return False
     if are_squares:
-        with np.errstate(over="ignore"):
-            return math.isclose(value, math.sqrt(plain_mean(of_rows * of_rows)), rel_tol=_TOLERANCE)
-    return abs(value - plain_mean(of_rows)) <= _TOLERANCE * plain_mean(np.abs(of_rows)) < math.inf
-
-
-def _repeats(n: int) -> IntArray:
-    """Any fixed numbers would do that follow no pattern."""
-    return np.random.default_rng(0).integers(1, _MOST_REPEATS, n, np.int32, endpoint=True)
+        return math.isclose(value, math.sqrt(exact_sum(terms)), rel_tol=_TOLERANCE)
+    return abs(value - exact_sum(terms)) <= _TOLERANCE * float(np.abs(terms).sum())
 
 
 def row_values(comparison: Comparison) -> RowValues | None:
     """For rows without weights or keys, and a metric of one output. None if it is no mean over the rows."""
-    by_model = [_of_each_row(comparison, model) for model in comparison.models]
-    counts = ~np.isnan(by_model[0])
-    if not counts.any() or any((np.isnan(own) == counts).any() for own in by_model[1:]):
+    if not comparison.empty_keyed(False).is_a_sum:
         return None
+    by_model = [_of_each_row(comparison, model) for model in comparison.models]
+    is_counted = ~np.isnan(by_model[0])
+    if not is_counted.any() or any((np.isnan(own) == is_counted).any() for own in by_model[1:]):
+        return None
+    by_model = [own[is_counted] for own in by_model]
 
-    trials = list(zip(comparison.values, by_model, strict=True))
-    if len(counts) <= _TRIAL_ROWS:
-        # A median of few rows can equal their mean by chance, but hardly again once some are repeated.
-        repeats = _repeats(len(counts))
-        for model, own in zip(comparison.models, by_model, strict=True):
-            trials.append((float(comparison.empty.reweigher(model)(repeats)), own.repeat(repeats)))
+    # Another metric can equal the mean by chance or by symmetry, but hardly again once rows are repeated at random.
+    repeats = np.random.default_rng(0).integers(1, _MOST_REPEATS, len(is_counted), np.int32, endpoint=True)
+    repeated = [float(comparison.empty.reweigher(model)(repeats)) for model in comparison.models]
+    shares = repeats[is_counted] / repeats[is_counted].sum(dtype=np.int64)
     for are_squares in (False, True):
-        if all(_is_mean(value, own, are_squares) for value, own in trials):
-            kept = by_model if counts.all() else [own[counts] for own in by_model]
-            return RowValues([own * own for own in kept] if are_squares else kept, are_squares)
+        if all(
+            _is_mean(value, own, 1 / len(own), are_squares) and _is_mean(other_value, own, shares, are_squares)
+            for value, other_value, own in zip(comparison.values, repeated, by_model, strict=True)
+        ):
+            return RowValues([own * own for own in by_model] if are_squares else by_model, are_squares)
     return None

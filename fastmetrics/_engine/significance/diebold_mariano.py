@@ -55,7 +55,7 @@ class DieboldMariano:
                 raise ValueError(f"The {comparison.metric} of {name} is infinite, so its losses have no variance.")
         rows = row_values(comparison)
         if rows is None:
-            cause = f"needs a mean of row losses, such as mae, mse or log_loss, and {comparison.metric} is none"
+            cause = f"needs a mean of row losses, such as mae, mse or log_loss, which {comparison.metric} is not"
             raise unsuited("diebold_mariano", cause)
         self._losses, self._are_squares, self._are_shares = rows.by_model, rows.are_squares, rows.are_zero_or_one()
         self.n = len(self._losses[0])

@@ -3,22 +3,37 @@
 from __future__ import annotations
 
 import math
+from typing import cast
 
 import numpy as np
 
+from ..._states.confusion.hits import right_rows
+from ..._types import BoolArray
 from ..comparison import Comparison
 from ..row_values import row_values
 from .method import Finding, distributions, unsuited
 
 
+def _hits(comparison: Comparison, counts_right_labels: bool) -> list[BoolArray]:
+    if counts_right_labels:  # a look at the labels is far quicker than scoring each row alone
+        by_model = [right_rows(comparison.empty, model) for model in comparison.models]
+        if all(own is not None for own in by_model):
+            return cast("list[BoolArray]", by_model)
+    rows = row_values(comparison)
+    if rows is None or not rows.are_zero_or_one() or rows.are_squares:
+        cause = (
+            f"needs a share of rows that are each right or wrong, such as accuracy, which {comparison.metric} is not"
+        )
+        raise unsuited("mcnemar", cause)
+    return [own != 0 for own in rows.by_model]
+
+
 class McNemar:
-    def __init__(self, comparison: Comparison) -> None:
+    """It takes any metric that is a mean of 0 and 1."""
+
+    def __init__(self, comparison: Comparison, counts_right_labels: bool) -> None:
         self.values, self._special = comparison.values, distributions()
-        rows = row_values(comparison)
-        if rows is None or rows.are_squares or not rows.are_zero_or_one():
-            cause = f"needs a share of rows, each right or wrong, such as accuracy, and {comparison.metric} is none"
-            raise unsuited("mcnemar", cause)
-        self._hits = [own != 0 for own in rows.by_model]
+        self._hits = _hits(comparison, counts_right_labels)
         self.n = len(self._hits[0])
 
     def _normal_quantile(self, confidence: float) -> float:

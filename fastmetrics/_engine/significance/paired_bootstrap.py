@@ -10,7 +10,7 @@ from ..._states.protocol import Cause
 from ..._types import FloatArray
 from ..comparison import Comparison
 from ..schemes import Scheme, percentile_interval, resampled
-from .method import Finding, distributions
+from .method import Finding, distributions, standard_score
 
 
 def _undefined(samples: FloatArray) -> Cause | None:
@@ -36,17 +36,21 @@ class PairedBootstrap:
         gaps = self.resamples.samples[model] - self.resamples.samples[baseline]
         low, high = percentile_interval(gaps, confidence).tolist()
         defined = gaps[~np.isnan(gaps)]
-        beyond_zero = int(min(np.count_nonzero(defined <= 0), np.count_nonzero(defined >= 0)))
-        p_value = self.p_value(beyond_zero, len(defined)) if len(defined) else math.nan
-        return Finding(low, high, p_value, _undefined(gaps))
+        return Finding(low, high, self._p_value(defined) if len(defined) else math.nan, _undefined(gaps))
 
-    def p_value(self, beyond_zero: int, n_resamples: int) -> float:
+    def _p_value(self, gaps: FloatArray) -> float:
         """Twice the share of the differences that lie at 0 or on its rarer side, with one more such resample.
 
         With few draws that share is too small, as a normal tail is beside Student's, and it is corrected alike.
         """
-        tail, draws = (beyond_zero + 1) / (n_resamples + 1), self.resamples.draws
+        beyond_zero, draws = int(min(np.count_nonzero(gaps <= 0), np.count_nonzero(gaps >= 0))), self.resamples.draws
+        tail = (beyond_zero + 1) / (len(gaps) + 1)
         if tail >= 0.5:
             return 1.0
-        score = self._special.ndtri(tail) * math.sqrt((draws - 1) / draws)
-        return 2 * float(self._special.stdtr(draws - 1, score))
+        score = -float(self._special.ndtri(tail))
+        if not beyond_zero:  # the share then says only that 0 is at least so far away
+            scaled = gaps / np.abs(gaps).max()
+            score = max(score, standard_score(float(scaled.mean()), float(scaled.std())))
+        corrected = 2 * float(self._special.stdtr(draws - 1, -score * math.sqrt((draws - 1) / draws)))
+        unanimous = 2 * 0.5**draws  # the chance that all the rows or groups favour one of two equal models
+        return max(corrected, 2 * tail, unanimous)
