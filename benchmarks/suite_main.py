@@ -4,6 +4,7 @@ import importlib.util
 from functools import partial
 
 import data
+import jobs_compare
 import numkong
 import numpy as np
 import peers
@@ -289,6 +290,7 @@ def jobs():
         yield Job(f"200 resamples of {name}", 100_000, partial(bootstrap, metric), tolerance=2e-3)
     yield Job("1000 resamples of MAE by 30,000 groups", 2_500_000, partial(bootstrap_by_groups, 30_000), tolerance=1e-3)
 
+    yield from jobs_compare.jobs()
     for name, make, metric, source in (
         ("MSE", partial(fm.RegressionAccumulator, metrics=["mse"]), "mse", data.values),
         ("all regression metrics", fm.RegressionAccumulator, "r2", data.values),

@@ -10,9 +10,11 @@ from ._api.accumulators import (
     score_groups,
 )
 from ._api.bootstrap import Interval, bootstrap
+from ._api.compare import compare
 from ._api.many import score_many
 from ._api.metric import Metric, custom_metric, greater_is_better, list_metrics, metric
 from ._api.reports.classification import ClassificationReport
+from ._api.reports.comparison import ComparisonReport
 from ._api.reports.functions import classification, regression, thresholds
 from ._api.reports.regression import RegressionReport
 from ._api.reports.thresholds import ThresholdReport
@@ -79,6 +81,7 @@ __all__ = [
     "Accumulator",
     "ClassificationAccumulator",
     "ClassificationReport",
+    "ComparisonReport",
     "GroupedAccumulator",
     "Interval",
     "Metric",
@@ -96,6 +99,7 @@ __all__ = [
     "classification",
     "classification_report",
     "cohen_kappa_score",
+    "compare",
     "confusion_matrix",
     "confusion_matrix_at_thresholds",
     "coverage_error",

@@ -20,7 +20,6 @@ from .resampling import Draw, Resampler
 from .units import group_starts
 
 Seed = int | np.random.Generator | None
-_MOST_JOINT_MODELS = 2  # that `resamples_of_counts` takes
 
 
 class Scheme(NamedTuple):
@@ -133,7 +132,7 @@ def _require_classes(comparison: Comparison) -> None:
 def _of_rows(comparison: Comparison, groups: IntArray | None, draw: Draw) -> Resampler:
     """The quickest way that the state has."""
     empty, models = comparison.empty, comparison.models
-    if groups is None and draw is resampling.uniformly and len(models) <= _MOST_JOINT_MODELS:
+    if groups is None and draw is resampling.uniformly:
         of_counts = empty.resamples_of_counts(models)
         if of_counts is not None:
             return Resampler(*of_counts)

@@ -46,17 +46,23 @@ def _joint_counts(
         labels = counter.all_margins()[0]
         actual, predicted, amounts = counter.all_pairs().among(labels)
         return labels, actual, [predicted], amounts.rows
-    labels, (actual, ours, theirs) = shared_codes(*sides)
+    labels, (actual, *predictions) = shared_codes(*sides)
     kept = kept_rows(labels, actual, ignore_label)
-    both = ours[kept].astype(np.int64) * len(labels) + theirs[kept]
-    numbers, actual, (both,), counts = _joint_counts([Piece(actual[kept]), Piece(both)], None, count)
-    return labels, numbers[actual], list(np.divmod(numbers[both], len(labels))), counts
+    *others, ours, theirs = (codes[kept] for codes in predictions)
+    # The last two models count as one, whose labels are pairs of theirs.
+    both = ours.astype(np.int64) * len(labels) + theirs
+    pairs = None
+    if others:  # numbered anew, so that no number overflows
+        pairs, both = sorted_codes(Piece(both), "labels")
+    numbers, actual, places, counts = _joint_counts(list(map(Piece, [actual[kept], *others, both])), None, count)
+    *others, both = (numbers[own] for own in places)
+    return labels, numbers[actual], [*others, *np.divmod(both if pairs is None else pairs[both], len(labels))], counts
 
 
 def by_joint_counts(
     reading: Reading, options: Options, form: Form, models: list[Rows], count: CountPairs
 ) -> tuple[Batch, int]:
-    """For unweighted labels, drawing from the table of (actual, predicted, baseline) equals drawing rows."""
+    """For unweighted labels, drawing from the table of actual and predicted labels equals drawing rows."""
     columns = [models[0].actual, *(model.predicted for model in models)]
     sides = [column.read(0, models[0].n) for column in columns]
     labels, actual, predictions, counts = _joint_counts(sides, options.ignore_label, count)
