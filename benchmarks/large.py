@@ -1,7 +1,8 @@
-"""Time and memory at scale. Name a part: growth, threads, memmap, or dask (which needs the extra dask)."""
+"""Time and memory at scale. Name a part: growth, threads, memmap, dask, or parquet (which need the extra test)."""
 
 import os
 import pickle
+import subprocess
 import sys
 import tempfile
 import time
@@ -90,6 +91,61 @@ def dask():
     print(f"peak memory of a worker: {max(peaks.values()) / 1000:.0f} MB; a partition's state: {len(state)} bytes")
 
 
+def _write_forecasts(folder):
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    rng = np.random.default_rng(0)
+    for part in range(10):
+        y = rng.lognormal(3, 1, 10 * M)
+        models = {name: (y * rng.lognormal(0, 0.2, len(y))).astype(np.float32) for name in ("ets", "lgbm")}
+        table = pa.table({"store": rng.integers(1115, size=len(y)), "y": y, **models})
+        pq.write_table(table, os.path.join(folder, f"{part}.parquet"), row_group_size=M)
+
+
+def _opened(engine, path):
+    if engine == "Polars":
+        import polars as pl
+
+        return pl.scan_parquet(path)
+    if engine == "Arrow dataset":
+        import pyarrow.dataset as ds
+
+        return ds.dataset(path)
+    from pyspark.sql import SparkSession
+
+    os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
+    settings = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false"}
+    return SparkSession.builder.master("local[*]").config(map=settings).getOrCreate().read.parquet(path)
+
+
+def evaluate_parquet(engine, folder):
+    """After one file to warm up. The peak is the sum of each process's own, which Linux reports."""
+    import psutil
+
+    arguments = {"actual": "y", "predicted": ["ets", "lgbm"], "metrics": ["mae", "rmse", "smape"], "by": "store"}
+    processes = [psutil.Process()]
+    for path in (os.path.join(folder, "0.parquet"), folder):
+        frame, start = _opened(engine, path), time.perf_counter()
+        table = fm.evaluate(frame, **arguments)
+        seconds, rows = time.perf_counter() - start, int(np.asarray(table["n"]).sum()) // 2
+        peaks = []
+        for process in processes + processes[0].children(recursive=True):
+            with open(f"/proc/{process.pid}/status") as status:
+                peaks += [int(line.split()[1]) / 1000 for line in status if line.startswith("VmHWM")]
+        checksum = hash(tuple(np.asarray(table["rmse"]).tolist())) % 10**6
+        print(f"| {engine} | {rows // M}M | {seconds:.1f} s | {rows / M / seconds:.0f}M rows a second", end=" | ")
+        print(f"{sum(peaks):.0f} MB in all, {peaks[0]:.0f} MB here | checksum {checksum} |")
+
+
+def parquet():
+    with tempfile.TemporaryDirectory() as folder:
+        _write_forecasts(folder)
+        for engine in ("Polars", "Arrow dataset", "Spark"):  # each in a new process, for its own peak of memory
+            code = f"import large; large.evaluate_parquet({engine!r}, {folder!r})"
+            subprocess.run([sys.executable, "-c", code], cwd=os.path.dirname(os.path.abspath(__file__)), check=True)
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (growth, threads, memmap, dask)}
+    parts = {part.__name__: part for part in (growth, threads, memmap, dask, parquet)}
     parts.get(sys.argv[-1], lambda: sys.exit(__doc__))()

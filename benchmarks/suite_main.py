@@ -17,6 +17,8 @@ from job import ONE_CALL, READ, SKLEARN, US, Job, M, metric_values
 from peers import EIGHT, E, P, Y, bare_read
 from sklearn import metrics as sk
 from torch_peers import compiled
+from utilsforecast import losses
+from utilsforecast.evaluation import evaluate as forecast_table
 
 import fastmetrics as fm
 
@@ -188,6 +190,23 @@ def series_in_runs(n):
     return errors_by_group(pl.Series(data.series_names(n, run=28)))
 
 
+def leaderboard(n):
+    (y, p), models = data.values(n), ["ets", "arima", "lgbm", "naive"]
+    columns = {model: p * (1 + place / 50) for place, model in enumerate(models)}
+    frame = pl.DataFrame({"unique_id": data.series_names(n, run=84), "y": y, **columns})
+
+    def ours():
+        table = fm.evaluate(frame, "y", models, ["mae", "rmse", "smape"], by="unique_id")
+        return [table["mae"].sum(), table["rmse"].sum(), table["smape"].sum() / 2]  # theirs has no factor 2
+
+    def theirs():
+        table = forecast_table(frame, [losses.mae, losses.rmse, losses.smape], models)
+        totals = dict(table.group_by("metric").agg(pl.sum_horizontal(models).sum()).iter_rows())
+        return [totals["mae"], totals["rmse"], totals["smape"]]
+
+    return {US: ours, "utilsforecast": theirs}
+
+
 def f1_by_group(count, n):
     (y, p), keys = data.labels(n), data.group_keys(n, count)
     return {
@@ -282,6 +301,7 @@ def jobs():
     for count in (1115, 100_000):
         yield Job(f"RMSE and MAE of {count:,} groups", 10 * M, partial(scattered_groups, count))
     yield Job("RMSE and MAE of 30,000 series, string keys", 30_000 * 28, series_in_runs)
+    yield Job("evaluate: 3 metrics of 4 models for 30,000 series", 30_000 * 84, leaderboard)
     yield Job("F1 of 50,000 groups", 5 * M, partial(f1_by_group, 50_000))
     yield Job("ROC AUC of 50,000 groups", 5 * M, partial(roc_auc_by_group, 50_000))
 

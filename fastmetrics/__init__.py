@@ -11,6 +11,7 @@ from ._api.accumulators import (
 )
 from ._api.bootstrap import Interval, bootstrap
 from ._api.compare import compare
+from ._api.evaluate.evaluate import evaluate
 from ._api.many import score_many
 from ._api.metric import Metric, custom_metric, greater_is_better, list_metrics, metric
 from ._api.reports.classification import ClassificationReport
@@ -111,6 +112,7 @@ __all__ = [
     "d2_tweedie_score",
     "dcg_score",
     "det_curve",
+    "evaluate",
     "explained_variance_score",
     "f1_score",
     "fbeta_score",

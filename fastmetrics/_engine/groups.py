@@ -15,7 +15,7 @@ from .._inputs.rows import Rows, Span, no_rows
 from .._states.keys import KEYS, KeyColumns, Keys, NamedKeys, key_union, numbered_keys
 from .._states.protocol import Finished, KeyedState, stacked
 from .._threads import fold
-from .._types import Data, Stored
+from .._types import Data, IntArray, Stored
 from .key_display import KeyDisplay
 
 _NOWHERE = np.empty(0, np.intp)
@@ -86,6 +86,10 @@ class Grouped(NamedTuple):
         return sum(part.state.rows for part in self.parts)
 
     @property
+    def kept_values(self) -> int:
+        return sum(part.state.kept_values for part in self.parts)
+
+    @property
     def has_units(self) -> bool:
         return len(self.displays) > len(self.names)
 
@@ -131,14 +135,23 @@ class Grouped(NamedTuple):
     def reordered(self, order: list[int], predicted: Headings) -> Grouped:
         return self._replace(parts=tuple(Part(keys, state.reordered(order, predicted)) for keys, state in self.parts))
 
-    def finish(self) -> tuple[Keys, Finished]:
-        """For the keys that have rows."""
+    def _whole(self) -> Part:
         if not self.parts:
             raise no_rows()
         keys, state = _merged(self.parts)
-        n, values, codes = (
-            state.having_read(self.empty).with_keys(NamedKeys(keys, self.names, self.unit_names)).finish()
-        )
+        return Part(keys, state.having_read(self.empty).with_keys(NamedKeys(keys, self.names, self.unit_names)))
+
+    def of_used_keys(self) -> tuple[Keys, KeyedState, IntArray]:
+        """The keys that have rows, their state, and their rows."""
+        keys, state = self._whole()
+        n = state.finish().n
+        used = np.flatnonzero(n)
+        return keys.where(used), state.selected(used), n[used]
+
+    def finish(self) -> tuple[Keys, Finished]:
+        """For the keys that have rows."""
+        keys, state = self._whole()
+        n, values, codes = state.finish()
         kept = np.flatnonzero(n)
         return keys.where(kept), Finished(n[kept], [one[kept] for one in values], [one[kept] for one in codes])
 

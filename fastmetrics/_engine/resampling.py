@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from .._inputs.rows import Rows
 from .._kernels.circular import cover
 from .._kernels.draws import MOST_UNITS, draw, draw_and_weigh, weigh
-from .._states.protocol import Batch, Cause, Codes, Finished, KeyedState, Reweigher, Values
+from .._states.protocol import Addends, Batch, Cause, Codes, Finished, KeyedState, Reweigher, Values
 from .._threads import each
 from .._types import FloatArray, IntArray
 from .progress import Advance
@@ -99,10 +99,16 @@ def in_blocks(length: int, places: IntArray | None) -> Draw:
     return drawn
 
 
+class SingleGroupError(ValueError):
+    """Nothing would differ between resamples."""
+
+
 def count_units(n: int, groups: IntArray | None) -> int:
     units = n if groups is None else int(groups.max()) + 1
     if groups is not None and units < 2:
-        raise ValueError("There is a single group, so every resample would be the same. Pass two or more, or none.")
+        raise SingleGroupError(
+            "There is a single group, so every resample would be the same. Pass two or more, or none."
+        )
     if units > MOST_UNITS:
         raise ValueError(f"A bootstrap draws from at most {MOST_UNITS:,} rows or groups. Pass groups=, or a sample.")
     return units
@@ -121,9 +127,19 @@ def by_addends(empty: KeyedState, models: list[Rows], groups: IntArray | None, d
         codes = Codes(np.arange(n) if groups is None else groups)
         filled = state.spread(units, np.empty(0, np.intp)).added(rows.read((0, n)), codes, True)
         own = None if filled is None else filled.as_addends()
-        if own is None or own.table.max() >= 2**31:
+        if own is None or not can_be_weighed(own):
             return None
         addends.append(own)
+    return of_addends(addends, n, draw_units)
+
+
+def can_be_weighed(addends: Addends) -> bool:
+    return bool(addends.table.max() < 2**31)
+
+
+def of_addends(addends: list[Addends], n: int, draw_units: Draw) -> Resampler:
+    """From each model's, whose units have `n` rows in all."""
+    units = len(addends[0].table)
     table = np.concatenate([own.table.T for own in addends])
     varies = (table != table[:, :1]).any(axis=1)  # the other sums are the same in every resample
     varying = np.ascontiguousarray(table[varies], np.int32)
@@ -166,7 +182,10 @@ def _uniform_totals(table: NDArray[np.int32], streams: IntArray, advance: Advanc
     return np.concatenate(each(of_batches, tasks))[None]
 
 
-def by_draws(reweighers: list[Reweigher], n: int, groups: IntArray | None, draw_units: Draw) -> Resampler:
+def by_draws(
+    reweighers: list[Reweigher], n: int, groups: IntArray | None, draw_units: Draw, pooled_rows: int | None = None
+) -> Resampler:
+    """Where the `n` rows are the states of groups, `pooled_rows` says how many those hold."""
     units = count_units(n, groups)
 
     def batch(generator: np.random.Generator, size: int) -> FloatArray:
@@ -176,7 +195,7 @@ def by_draws(reweighers: list[Reweigher], n: int, groups: IntArray | None, draw_
             values.append([reweighed(by_row) for reweighed in reweighers])
         return np.array(values, np.float64).swapaxes(0, 1)
 
-    return Resampler(batch, n + _DRAWS_A_CALL)
+    return Resampler(batch, (pooled_rows or n) + _DRAWS_A_CALL)
 
 
 def by_units(models: list[Finished], causes: Sequence[Cause], groups: IntArray, draw_groups: Draw) -> Resampler:

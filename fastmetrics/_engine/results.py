@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._errors import warn
+from .._states.keys import Keys
 from .._states.protocol import Cause, Values
 from .._types import Labels
 from .plan import Plan
@@ -22,6 +23,7 @@ class Results(NamedTuple):
     codes: list[Values]
     keys: dict[Hashable, Labels] | None = None
     notes: dict[str, str] | None = None
+    numbered_keys: Keys | None = None  # the same keys, as states have them
 
     def value(self, name: str) -> Values:
         return self.values[self.plan.places[name]]
@@ -48,14 +50,19 @@ class Results(NamedTuple):
         key = ", ".join(str(column[first[0]]) for column in self.keys.values())
         return f"in {np.count_nonzero(groups)} of {len(groups)} groups, first in {key}: {text}"
 
+    def warnings(self, name: str) -> list[str]:
+        messages = [self.notes[name]] if self.notes and name in self.notes else []
+        if cause := self.cause(name):
+            messages.append(f"{name} is undefined{':' if self.keys is None else ''} {cause}.")
+        return messages
+
     def read(self, name: str) -> Values:
         """The value, with any warning that it deserves."""
-        if self.notes and name in self.notes:
-            warn(self.notes[name])
         place = self.plan.places[name]
         code = self.codes[place]
-        if (isinstance(code, np.ndarray) or code) and (cause := self.cause(name)):
-            warn(f"{name} is undefined{':' if self.keys is None else ''} {cause}.")
+        if self.notes or isinstance(code, np.ndarray) or code:
+            for message in self.warnings(name):
+                warn(message)
         return self.values[place]
 
     def read_all(self) -> dict[str, Values]:

@@ -24,8 +24,9 @@ def check_predictions(rows: Rows) -> None:
         y, p, w = rows.read(span)[:3]
         skipped = missing_rows(p) & ~missing_rows(y) & (w is None or w.values > 0)
         if skipped.any():
+            row = rows.offset + span[0] + int(skipped.argmax())
             raise ValueError(
-                f"{rows.predicted.name} has a missing value (NaN) in row {span[0] + int(skipped.argmax())}. Models are "
+                f"{rows.predicted.name} has a missing value (NaN) in row {row}. Models are "
                 'ranked on the same rows, so nan_policy="omit" drops only missing actuals. Fill it, or drop the row.'
             )
 

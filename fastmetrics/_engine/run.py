@@ -133,7 +133,9 @@ def _finished_by_key(plan: Plan, states: list[Grouped]) -> Results:
     shown = {
         name: display.shown(column[order]) for name, display, column in zip(names, displays, columns, strict=False)
     }
-    return Results(plan, first.n[order], [one[order] for one in values], [one[order] for one in codes], shown, notes)
+    values, codes = [one[order] for one in values], [one[order] for one in codes]
+    numbered = Keys(keys.labels[: len(names)], tuple(places[order] for places in keys.places[: len(names)]))
+    return Results(plan, first.n[order], values, codes, shown, notes, numbered)
 
 
 def _only(arrays: list[Values]) -> list[Values]:

@@ -71,7 +71,7 @@ def _rows_or_groups(comparison: Comparison) -> _Population:
     return _Population(resampling.count_units(n, numbers), "group", numbers, keys.where(np.flatnonzero(occurs)))
 
 
-def _units_or_groups(keys: Keys, group_columns: int) -> _Population:
+def units_or_groups(keys: Keys, group_columns: int) -> _Population:
     """The keys are those of the units, whose first columns are those of their groups."""
     if len(np.unique(np.column_stack(keys.places[group_columns:]), axis=0)) < keys.size:
         raise ValueError("Some unit of per= lies in several groups, so it cannot be drawn whole. Pass coarser groups.")
@@ -148,7 +148,7 @@ def resampled(comparison: Comparison, scheme: Scheme) -> Resamples:
         _require_classes(comparison)
     if comparison.has_units:
         keys, units = zip(*(cast(Grouped, state).finish() for state in comparison.states), strict=True)
-        population = _units_or_groups(keys[0], len(comparison.keys.names))
+        population = units_or_groups(keys[0], len(comparison.keys.names))
     else:
         population = _rows_or_groups(comparison)
 

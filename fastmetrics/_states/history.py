@@ -102,14 +102,20 @@ class History:
             raise ValueError(f"{len(lacking)} series have no history, first {key!r}. Add it, or drop their rows.")
         return series[theirs]
 
+    def values_of(self, key: NamedKeys | None) -> FloatArray:
+        """Those of a single key's series."""
+        return self.values[self.series == self.series_of(key, np.ones(1, bool))[0]]
+
     def _matching_columns(self, named: NamedKeys) -> Keys:
         keys, names, width = named.keys, (*named.group_names, *named.unit_names), len(self.key_names)
-        if width not in (len(names), len(named.unit_names)):
+        if set(named.unit_names) <= set(self.key_names) <= set(names):
+            columns = [len(names) - 1 - names[::-1].index(name) for name in self.key_names]  # a unit's before a group's
+        elif width in (len(names), len(named.unit_names)):
+            theirs = Headings(None, names[-width:])
+            order = column_order(Headings(None, self.key_names), theirs, "history's keys and the rows'")
+            columns = [len(names) - width + place for place in order or range(width)]
+        else:
             raise ValueError(f"history has {width} key columns, and the series have {len(named.unit_names or names)}.")
-        order = column_order(
-            Headings(None, self.key_names), Headings(None, names[-width:]), "history's keys and the rows'"
-        )
-        columns = [len(names) - width + place for place in order or range(width)]
         return Keys(tuple(keys.labels[column] for column in columns), tuple(keys.places[column] for column in columns))
 
     def _key_columns(self) -> dict[Hashable, Labels]:

@@ -111,6 +111,16 @@ class NamedKeys(NamedTuple):
     unit_names: tuple[Hashable, ...]
 
 
+def among(keys: IntArray, chosen: IntArray) -> tuple[IntArray, IntArray]:
+    """Where the keys are among the chosen ones, which ascend; and there, which of them they are."""
+    if chosen[-1] - chosen[0] == len(chosen) - 1:
+        rows = np.flatnonzero((keys >= chosen[0]) & (keys <= chosen[-1]))
+        return rows, keys[rows] - chosen[0]
+    places = np.searchsorted(chosen, keys)
+    rows = np.flatnonzero(chosen.take(places, mode="clip") == keys)
+    return rows, places[rows]
+
+
 def _likely_range(keys: Numbers) -> tuple[int, int]:
     """From a sample, with a margin, and in round numbers so that other spans are likely to get the same."""
     sample = np.append(keys[:: len(keys) // _SAMPLE_ROWS], keys[-1:])

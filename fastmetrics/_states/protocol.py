@@ -105,6 +105,11 @@ class State(abc.ABC):
         """Whether a column of the arguments stands for something, as in a mask it does not."""
         return True
 
+    @property
+    def kept_values(self) -> int:
+        """How many it keeps for a sort."""
+        return 0
+
     def mask_shape(self, actual: Column, predicted: Column) -> tuple[int, ...] | None:
         """The shape in which the rows lie, if that has several axes, as an image's pixels do."""
         return None
@@ -250,13 +255,21 @@ class KeyedState(State):
     def size(self) -> int:
         """Roughly how many entries a merge would move."""
 
-    def with_keys(self, keys: NamedKeys) -> Self:
+    def with_keys(self, keys: NamedKeys | None) -> Self:
         """Just before `finish`, for a formula that has data of its own for each key."""
         return self
 
     def as_addends(self) -> Addends | None:
         """For resamples of whole keys, if this state is no more than a sum."""
         return None
+
+    @abc.abstractmethod
+    def selected(self, places: IntArray) -> Self:
+        """A state of only the keys at these places, which ascend and have rows."""
+
+    @abc.abstractmethod
+    def pooled(self, times: IntArray) -> Self:
+        """From a state that was `selected`, one of a single key, in which each key's rows count so many times."""
 
     @abc.abstractmethod
     def spread(self, n_keys: int, places: IntArray) -> Self:

@@ -74,7 +74,7 @@ class Scaled(Wrapper[Sums]):
         assert isinstance(other, Scaled)
         return self._replace(outputs=other.outputs)
 
-    def with_keys(self, keys: NamedKeys) -> Self:
+    def with_keys(self, keys: NamedKeys | None) -> Self:
         return self._replace(keys=keys)
 
     def plus(self, other: Self) -> Self:

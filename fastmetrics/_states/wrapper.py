@@ -57,6 +57,12 @@ class Wrapper(KeyedState, Immutable, Generic[Inner]):
     def spread(self, n_keys: int, places: IntArray) -> Self:
         return self._around(self._keyed.spread(n_keys, places))
 
+    def selected(self, places: IntArray) -> Self:
+        return self._around(self._keyed.selected(places))
+
+    def pooled(self, times: IntArray) -> Self:
+        return self._around(self._keyed.pooled(times))
+
     def spans(self, rows: Rows) -> list[Span]:
         return self.inner.spans(rows)
 

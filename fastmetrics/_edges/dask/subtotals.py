@@ -53,15 +53,19 @@ def _merge(*outcomes: Outcome) -> Outcome:
     )
 
 
-def compute_total(delayed_outcomes: list[Any]) -> Outcome:
-    """Run all the tasks at once, so that a step which they share is computed once."""
+def delayed_total(delayed_outcomes: list[Any]) -> Any:
+    """All the tasks run at once, so that a step which they share is computed once."""
     import dask
 
     merge = dask.delayed(_merge)
     level = delayed_outcomes
     while len(level) > 1:
         level = [merge(*level[first : first + _FAN_IN]) for first in range(0, len(level), _FAN_IN)]
-    return level[0].compute()
+    return level[0]
+
+
+def compute_total(delayed_outcomes: list[Any]) -> Outcome:
+    return delayed_total(delayed_outcomes).compute()
 
 
 def accumulator_of(total: Outcome) -> Any:

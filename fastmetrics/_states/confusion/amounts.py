@@ -36,6 +36,13 @@ class Amounts(NamedTuple):
     def rounded(self) -> NDArray[Any]:
         return self.rows if self.first_limb is None else self.limbs.rounded()
 
+    def where(self, entries: NDArray[Any]) -> "Amounts":
+        return self.like(self.table[entries])
+
+    def multiplied(self, times: NDArray[Any]) -> "Amounts":
+        """Each entry of the first axis so many times. They must be carried."""
+        return self.like((self.table.T * times).T)
+
     def summed_by(self, places: NDArray[Any], size: int) -> "Amounts":
         """Add the entries of the first axis into `size` new ones."""
         total = np.zeros((size, *self.table.shape[1:]), np.int64)

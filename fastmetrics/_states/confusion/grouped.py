@@ -15,6 +15,7 @@ from ..._inputs.rows import Rows, Span, no_rows
 from ..._kernels.labels.cells import MARGINS, NOTHING, PAIRS
 from ..._kernels.labels.entries import label_range
 from ..._types import IntArray, Labels, Numbers, Stored
+from ..keys import among
 from ..limbs import window_for
 from ..protocol import KEYED_TASK_ROWS, Addends, Codes, Finished, KeyedState
 from .classes import Classes, Tally
@@ -146,6 +147,24 @@ class KeyedConfusion(OfLabels, KeyedState):
     def spread(self, n_keys: int, places: IntArray) -> KeyedConfusion:
         cells = self.cells
         return self._with(n_keys, cells and cells._replace(places=(places[cells.places[0]], *cells.places[1:])))
+
+    def selected(self, places: IntArray) -> KeyedConfusion:
+        assert self.cells is not None
+        kept, keys = among(self.cells.places[0], places)
+        others = (axis[kept] for axis in self.cells.places[1:])
+        return self._with(
+            len(places), Sparse(self.cells.keys, (keys, *others), self.cells.amounts.where(kept).carried())
+        )
+
+    def pooled(self, times: IntArray) -> KeyedConfusion:
+        assert self.cells is not None
+        cells = self.selected(np.flatnonzero(times)).cells
+        assert cells is not None
+        amounts = cells.amounts.multiplied(times[times > 0][cells.places[0]])
+        distinct, places = _distinct_cells(cells, slice(None))
+        return self._with(
+            1, Sparse.of_flat((_NO_LABELS, *cells.keys[1:]), distinct, amounts.summed_by(places, len(distinct)))
+        )
 
     def reordered(self, order: list[int], predicted: Headings) -> KeyedConfusion:
         cells = self.cells

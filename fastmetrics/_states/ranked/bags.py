@@ -11,6 +11,7 @@ import numpy as np
 from ..._kernels.exact.limbs import LIMB_BITS
 from ..._types import BoolArray, FloatArray, IntArray, Numbers, Stored
 from ..confusion.dense import sum_by_key
+from ..keys import among
 from ..limbs import Limbs
 from .segments import in_segments
 
@@ -42,6 +43,17 @@ class Bag(NamedTuple):
 
     def where(self, rows: IntArray | slice) -> Bag:
         return Bag._make(None if column is None else column[rows] for column in self)
+
+    def selected(self, places: IntArray) -> Bag:
+        assert self.keys is not None
+        rows, keys = among(self.keys, places)
+        return self.where(rows)._replace(keys=keys)
+
+    def as_one_key(self, times: IntArray) -> Bag:
+        """With each key's rows so many times as heavy."""
+        drawn = self.where(np.flatnonzero(times[self.keys]))
+        weights = times[drawn.keys] * (1.0 if drawn.weights is None else drawn.weights)
+        return drawn._replace(weights=weights, keys=np.zeros(drawn.size, np.int64))
 
     def by_key(self, n_keys: int) -> Iterator[tuple[FloatArray, FloatArray | None]]:
         """A copy of the values, and of any weights, for each key that occurs."""

@@ -111,6 +111,13 @@ class Binned(Areas):
     def spread(self, n_keys: int, places: IntArray) -> Self:
         return super().spread(n_keys, places)._replace(bins=tuple(one.spread(n_keys, places) for one in self.bins))
 
+    def selected(self, places: IntArray) -> Self:
+        return self._replace(counts=self.counts[places], bins=tuple(column.selected(places) for column in self.bins))
+
+    def pooled(self, times: IntArray) -> Self:
+        bins = tuple(column.as_one_key(times).fitted(self._most) for column in self.bins)
+        return self._replace(counts=np.array([times @ self.counts]), bins=bins)
+
     def _with_columns(self, order: list[int]) -> Self:
         return self._replace(bins=tuple(self.bins[place] for place in order)) if self.bins else self
 

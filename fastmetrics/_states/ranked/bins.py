@@ -11,7 +11,7 @@ from ..._kernels.ranks import bins as kernels
 from ..._types import BoolArray, FloatArray, IntArray, Stored
 from ..confusion.amounts import Amounts, concatenate
 from ..confusion.dense import sum_by_key
-from ..keys import numbered_keys
+from ..keys import among, numbered_keys
 from .bags import Bag, float_parts
 from .segments import Segments, sorted_segments
 
@@ -104,6 +104,16 @@ class Bins(NamedTuple):
         dropped_bits = np.zeros(n_keys, np.int64)
         dropped_bits[places] = self.dropped_bits
         return self._replace(keys=places[self.keys].astype(np.int64), dropped_bits=dropped_bits)
+
+    def selected(self, places: IntArray) -> Bins:
+        kept, keys = among(self.keys, places)
+        return Bins(keys, self.least[kept], self.greatest[kept], self.amounts.where(kept), self.dropped_bits[places])
+
+    def as_one_key(self, times: IntArray) -> Bins:
+        """With each key's amounts so many times. These may be more than fit."""
+        drawn = self.selected(np.flatnonzero(times))
+        amounts = drawn.amounts.multiplied(times[times > 0][drawn.keys])
+        return Bins(0 * drawn.keys, drawn.least, drawn.greatest, amounts, drawn.dropped_bits.max(keepdims=True))
 
     def segments(self, lead: int) -> Segments:
         """Within each bin that holds several scores, positives lie above the negatives (1), below (-1) or level (0)."""

@@ -59,6 +59,10 @@ class Ranked(KeyedState, Immutable):
     def size(self) -> int:
         return len(self.counts) + sum(map(_size, self.parts + self.fresh))
 
+    @property
+    def kept_values(self) -> int:
+        return sum(bag.size for part in self.parts + self.fresh for bag in part)
+
     def spans(self, rows: Rows) -> list[Span]:
         return rows.unbroken_spans()
 
@@ -94,6 +98,14 @@ class Ranked(KeyedState, Immutable):
         counts[places] = self.counts
         moved = self._with_each_part(lambda part: tuple(bag._replace(keys=places[bag.keys]) for bag in part))
         return moved._replace(counts=counts)
+
+    def selected(self, places: IntArray) -> Self:
+        columns = tuple(bag.selected(places) for bag in self._columns())
+        return self._replace(counts=self.counts[places], parts=(columns,), fresh=())
+
+    def pooled(self, times: IntArray) -> Self:
+        columns = tuple(bag.as_one_key(times) for bag in self._columns())
+        return self._replace(counts=np.array([times @ self.counts]), parts=(columns,), fresh=())
 
     def _columns(self) -> Columns:
         parts = self.parts + self.fresh

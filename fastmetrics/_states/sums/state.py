@@ -150,6 +150,13 @@ class Sums(KeyedState):
     def spread(self, n_keys: int, places: IntArray) -> Sums:
         return self._with(self.table.resized(n_keys * self.outputs, self._table_rows(places, range(self.outputs))))
 
+    def selected(self, places: IntArray) -> Sums:
+        cells = self.table.cells[self._table_rows(places, range(self.outputs))]
+        return self._with(self.table._replace(cells=cells).carried())
+
+    def pooled(self, times: IntArray) -> Sums:
+        return self._with(self.table.pooled(times))
+
     def reordered(self, order: list[int], predicted: Headings) -> Sums:
         if not self.outputs:
             return self

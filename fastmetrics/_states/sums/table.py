@@ -129,6 +129,13 @@ class Table(NamedTuple):
         total = Table(cells, a.layout, a.uncarried_rows + b.uncarried_rows)
         return total.carried() if total.uncarried_rows > CARRY_AFTER_ROWS else total
 
+    def pooled(self, times: IntArray) -> Table:
+        """For each output, the sum of its carried rows, each so many times."""
+        by_key, flags = self.cells.reshape(len(times), -1, self.layout.width), slice(FLAGS, self.layout.header)
+        cells, drawn = np.tensordot(times, by_key, 1), by_key[times > 0]
+        cells[:, LARGEST], cells[:, flags] = drawn[..., LARGEST].max(axis=0), np.bitwise_or.reduce(drawn[..., flags])
+        return Table(cells, self.layout, int(times.sum()))
+
     def evaluate(self, recipe: Recipe, program: IntArray, n_results: int = 1, n: int = 0) -> FloatArray:
         """The program's results for each row of the table. A positive `n` overrides the rows counted."""
         size = len(self.cells)

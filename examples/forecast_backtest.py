@@ -1,0 +1,44 @@
+"""Backtest three forecasts of 200 daily series at two cut-offs, and rank them by MASE. Needs pandas and SciPy."""
+
+import numpy as np
+import pandas as pd
+
+import fastmetrics as fm
+
+DAYS, HORIZON, WEEK = 200, 14, 7
+MODELS = ["last value", "last week", "four weeks"]
+
+rng = np.random.default_rng(0)
+dates = pd.date_range("2024-01-01", periods=DAYS)
+level, rhythm = rng.lognormal(3, 1, (200, 1)), rng.lognormal(0, 0.4, (200, WEEK))
+sales = rng.poisson(level * rhythm[:, np.arange(DAYS) % WEEK])
+names = np.array([f"item {number}" for number in range(len(sales))])
+
+
+def long_frame(days, **tables):
+    """A row for each series and day, from tables that have a row for each series."""
+    keys = {"series": names.repeat(len(days)), "date": np.tile(dates[days], len(names))}
+    return pd.DataFrame(keys | {name: table.ravel() for name, table in tables.items()})
+
+
+def forecasts_from(cutoff):
+    days, weeks = np.arange(cutoff, cutoff + HORIZON), sales[:, cutoff - 4 * WEEK : cutoff].reshape(-1, 4, WEEK)
+    made = [sales[:, [cutoff - 1] * HORIZON], np.tile(weeks[:, -1], 2), np.tile(weeks.mean(axis=1), 2)]
+    frame = long_frame(days, sales=sales[:, days], **dict(zip(MODELS, made, strict=True)))
+    return frame.assign(cutoff=dates[cutoff])
+
+
+first_cutoff = DAYS - 2 * HORIZON
+backtest = pd.concat([forecasts_from(first_cutoff), forecasts_from(first_cutoff + HORIZON)], ignore_index=True)
+train = long_frame(np.arange(first_cutoff), sales=sales[:, :first_cutoff])
+scaled = {"actual": "sales", "predicted": MODELS, "history": train, "time": "date", "season": WEEK}
+
+print("The mean over the series at each cut-off, with 95% intervals:")
+print(fm.evaluate(backtest, metrics=["mase", "smape"], by="cutoff", per="series", confidence=0.95, **scaled).round(3))
+
+by_series = fm.evaluate(backtest, metrics="mase", by="series", **scaled)
+wins = by_series.loc[by_series.groupby("series").mase.idxmin()].model.value_counts()
+print(f"\n{wins.index[0]!r} has the lowest MASE in {wins.iloc[0]} of {len(names)} series.\n")
+
+history = (train.sales, train.series)
+print(fm.compare(backtest.sales, backtest[MODELS], "mase", per=backtest.series, history=history, season=WEEK))

@@ -1,0 +1,1 @@
+"""`fm.evaluate`: a table of metrics for the models in a frame."""

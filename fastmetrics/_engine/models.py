@@ -1,0 +1,86 @@
+"""Take several models through the same rows. Their keys are numbered once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .._inputs.column import Column, Piece, from_piece
+from .._inputs.faults import LABELS
+from .._inputs.labels import readable_labels
+from .._inputs.rows import Rows
+from .._states.keys import KeyColumns, Keys, numbered_keys
+from .._threads import each
+from .._types import IntArray
+from . import run
+from .groups import Grouped
+from .key_display import KeyDisplay
+from .plan import Plan
+from .rules import check_predictions
+
+_WORTH_THREADS = 50_000  # rows
+
+
+class ModelRows(NamedTuple):
+    """`first_row` numbers them in errors."""
+
+    actual: Column
+    predictions: Sequence[Column]
+    weights: Column | None
+    first_row: int = 0
+
+
+class SharedKeys(NamedTuple):
+    """The key columns; and unless some key is missing, the distinct keys and each row's number among them."""
+
+    given: KeyColumns
+    displays: tuple[KeyDisplay, ...]
+    distinct: Keys | None = None
+    numbers: IntArray | None = None
+
+    @staticmethod
+    def of(given: KeyColumns) -> SharedKeys:
+        displays = tuple(map(KeyDisplay.of, given.columns))
+        rows = Rows(list(map(readable_labels, given.columns)), [LABELS] * len(given.columns))
+        try:
+            distinct, codes = numbered_keys(rows.whole(omit=False))
+        except ValueError:  # whether that row counts is for each state to say
+            return SharedKeys(given, displays)
+        return SharedKeys(given, displays, distinct, codes.from_zero())
+
+    def filled(self, earlier: Grouped, rows: ModelRows, model: int) -> Grouped:
+        """A state of these rows alone, which must agree with the earlier ones."""
+        arguments = rows.actual, rows.predictions[model], rows.weights
+        if self.distinct is None or self.numbers is None:
+            return Grouped(earlier.empty).update(*arguments, self.given, rows.first_row)
+        numbers = from_piece("the keys", Piece(self.numbers, None, np.arange(self.distinct.size)))
+        by_number = Grouped(earlier.empty).update(*arguments, KeyColumns(("number",), [numbers]), rows.first_row)
+        parts = tuple(part._replace(keys=self.distinct) for part in by_number.parts)
+        return Grouped(by_number.empty, self.given.names, self.displays, parts, self.given.unit_names)
+
+
+def require_every_prediction(plan: Plan, rows: ModelRows) -> None:
+    for state in plan.states:
+        for predicted in rows.predictions if state.omit_missing else ():
+            check_predictions(state.draft().read(rows.actual, predicted, rows.weights, rows.first_row)[1])
+
+
+def updated_models(
+    plan: Plan, by_model: Sequence[run.States], rows: ModelRows, keys: SharedKeys | None
+) -> list[run.States]:
+    """This may use up the states."""
+    if keys is None:
+        return [
+            run.updated(plan, states, rows.actual, predicted, rows.weights, first_row=rows.first_row)
+            for states, predicted in zip(by_model, rows.predictions, strict=True)
+        ]
+
+    def updated(model: int) -> run.States:
+        earlier = [state for state in by_model[model] if isinstance(state, Grouped)]
+        earlier = earlier or run.empty_groups(plan, bool(keys.given.unit_names))
+        return [state.plus(keys.filled(state, rows, model)) for state in earlier]
+
+    models = range(len(by_model))
+    return each(updated, models) if rows.actual.shape[0] > _WORTH_THREADS else list(map(updated, models))
