@@ -106,3 +106,9 @@ def test_one_class_warns_once():
 def test_other_budgets_do_not_merge():
     with pytest.raises(ValueError, match="max_bins is 8 and 16"):
         fm.Accumulator("roc_auc", max_bins=8).merge(fm.Accumulator("roc_auc", max_bins=16))
+
+
+def test_the_rounding_of_weights_carries_no_area_beyond_1():
+    y, p = [0, 0, 1, 1, 1], [1, 2, 3, 4, 5]
+    assert fm.score(y, p, "roc_auc", sample_weight=[0.6, 0.1, 0.1, 0.4, 0.8]) == 1
+    assert fm.score(y, p, "average_precision", sample_weight=[0.8, 0.7, 0.1, 0.6, 0.2]) == 1

@@ -296,3 +296,27 @@ def test_scorers_of_margins(classes):
     assert found == pytest.approx(
         {"hinge": -metrics.hinge_loss(y, model.decision_function(x)), "top_k_accuracy": model.score(x, y)}
     )
+
+
+def test_chunks_of_one_bool_or_of_no_row_that_counts():
+    total = fm.Accumulator(["accuracy", "brier"], class_axis=1).update([False], [[1, 0]]).update([True], [[1, 0]])
+    assert total.compute() == {"n": 2, "accuracy": 0.5, "brier": 0.5}
+    total = fm.Accumulator("f1_micro", threshold=0.5, multilabel=True).update([[0, 1]], [[0.1, 0.2]], [0])
+    assert total.update([[0, 1]], [[0.1, 0.9]]).compute() == {"n": 1, "f1_micro": 1}
+
+
+def test_labels_may_choose_among_the_columns():
+    y, z, _ = table()
+    assert fm.score(y, z, "jaccard_macro", class_axis=1, labels=[2, 1]) == fm.score(
+        y, z.argmax(1), "jaccard_macro", labels=[2, 1]
+    )
+
+
+def test_only_the_rows_that_count_make_labels_soft():
+    assert fm.score([None, 1, 0.25], [0.3, 1, 0.75], "brier", nan_policy="omit") == 0.125
+    assert fm.score([0.5, 1, -1], [0.3, 1, 0.5], "brier", sample_weight=[0, 1, 1]) == 0.125
+
+
+def test_an_ignored_label_that_some_metric_would_count_is_refused():
+    with pytest.raises(ValueError, match="only some of these metrics"):
+        fm.score([0, 1, 9], [0.1, 0.9, 0.3], ["roc_auc", "gini"], ignore_label=9)

@@ -156,3 +156,13 @@ def test_bad_intervals():
     with pytest.raises(ValueError, match="index keys"):
         fm.score([1, 2], (pd.Series([0, 1]), pd.Series([5, 6], index=[1, 0])), "coverage")
     assert fm.score([1, 2, 30], ([0, math.nan, 0], [2, 3, 9]), "coverage", nan_policy="omit") == 0.5
+
+
+def test_groups_of_series_that_a_bootstrap_draws_are_not_their_keys():
+    rows, options = ([6, 30, 6, 1], [5, 10, 4, 2], "mase"), {"history": ([0, 2, 4, 0, 10, 20], [0, 0, 0, 1, 1, 1])}
+    assert fm.bootstrap(*rows, per=[0, 0, 1, 1], groups=[1, 1, 0, 0], **options).estimate == 2.7
+
+
+def test_histories_differ_by_the_names_of_their_columns():
+    past = pd.DataFrame({"b": [0, 10], "a": [0, 1]})
+    assert fm.metric("mase", history=past) != fm.metric("mase", history=past.set_axis(["a", "b"], axis=1))

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 from sklearn import metrics
+from sklearn.tree import DecisionTreeClassifier
 from support import labels_of
 
 import fastmetrics as fm
@@ -95,7 +96,7 @@ def test_a_group_that_lacks_a_class_keeps_the_rows_of_the_costs():
         ({"a": {"a": 0}, "b": {"b": 0}}, "actual label 'b' predicted as 'a'"),
         (np.zeros((3, 3)), "costs has 3 rows"),
         ([[0, 1]], "square"),
-        ([[0, math.inf], [1, 0]], "finite"),
+        ([[0, math.inf], [1, 0]], "a number from"),
     ],
 )
 def test_costs_that_do_not_fit(costs, message):
@@ -130,3 +131,23 @@ def test_the_cheapest_threshold(costs):
     assert report[metric].tolist() == curve
     assert report.best(metric) == report.best("cost", costs=costs) == (report.thresholds[np.argmin(curve)], min(curve))
     assert curve[0] > 2 > min(curve)  # a missed fraud is what costs 9.5
+
+
+def test_a_scorer_keeps_the_rows_of_the_costs_in_a_fold_that_lacks_a_class():
+    model = DecisionTreeClassifier().fit([[1], [2], [3]], [1, 2, 3])
+    assert fm.tuning.scorer("cost", costs=[[0, 1, 2], [3, 0, 4], [5, 6, 0]])(model, [[1], [1]], [1, 2]) == -1.5
+
+
+def test_nobody_is_selected():
+    assert fm.score([0, 0], [0, 0], "selection_rate") == 0
+
+
+@pytest.mark.parametrize("average", ["", "_macro", "_micro", "_weighted"])
+@pytest.mark.parametrize("name", ["youden", "lr_positive", "lr_negative", "selection_rate"])
+def test_rates_equal_the_reference_under_options(name, average):
+    y, p = labels_of(np.random.default_rng(0), 30, [0, 1, 2, 3, 4])
+    for options in ({"ignore_label": 2}, {"labels": [3, 1, 9]}):
+        options |= {"pos_label": 1, "zero_division": 1}
+        assert fm.score(y, p, name + average, **options) == fm.reference.score(y, p, name + average, **options)
+    y, p, options = y.reshape(-1, 3) > 2, p.reshape(-1, 3) > 2, {"multilabel": True, "pos_label": 1, "zero_division": 0}
+    assert fm.score(y, p, name + average, **options) == fm.reference.score(y, p, name + average, **options)

@@ -119,3 +119,12 @@ def test_boosters_score_each_query():
         verbose_eval=False,
     )
     assert -log["own"]["neg_mrr"][-1] == pytest.approx(fm.score(y, model.predict(data), "mrr", per=queries), abs=1e-6)
+
+
+def test_a_booster_ranks_the_first_class_by_its_own_scores():
+    assert tuning.lightgbm_metric("mrr", pos_label=0, predictions="probabilities")([0, 0, 1], [0.1, 0.2, 0.9])[1] == 1
+
+
+def test_gains_that_overflow():
+    with pytest.warns(fm.UndefinedMetricWarning, match="overflow"):
+        assert math.isnan(fm.score([1e308, 1e308, 0], [1, 1, 1], "ndcg", k=1))

@@ -19,6 +19,7 @@ from .results import Results
 from .units import group_starts, means_over_units, note_on
 
 States = Sequence[State | Grouped]  # one for each of a plan's, all with keys or all without
+_OTHER_ROWS = "ignore_label or nan_policy drops rows for only some of these metrics. Score those apart."
 
 
 def empty_groups(plan: Plan, has_units: bool) -> list[Grouped]:
@@ -97,6 +98,8 @@ def _joined(plan: Plan, parts: list[Finished]) -> Results:
     for part in parts:
         if not part.n:
             raise no_rows()
+        if part.n != n and plan.options.get("ignore_label") is not None:
+            raise ValueError(_OTHER_ROWS)
         if part is not parts[0]:
             n, values, codes = max(n, part.n), values + part.values, codes + part.codes
     return Results(plan, n, values, codes)
@@ -125,7 +128,7 @@ def _finished_by_key(plan: Plan, states: list[Grouped]) -> Results:
     for other_keys, other in tables[1:]:
         same_keys = all(np.array_equal(column, other_keys.column(index)) for index, column in enumerate(columns))
         if not (same_keys and np.array_equal(first.n, other.n)):
-            raise ValueError("ignore_label or nan_policy drops rows for only some of these metrics. Score those apart.")
+            raise ValueError(_OTHER_ROWS)
     ranks = [
         display.ranks(labels)[places] for display, labels, places in zip(displays[: len(names)], *keys, strict=False)
     ]

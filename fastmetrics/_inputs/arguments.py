@@ -112,7 +112,7 @@ def score_rows(
 
 def side_by_side(columns: Sequence[Any], name: str) -> Column:
     """Several arguments as the unnamed columns of one."""
-    parts = [as_column(column, name) for column in columns]
+    parts = [as_column(column, f"{name}[{place}]") for place, column in enumerate(columns)]
     Rows(parts, [NUMBERS] * len(parts))  # which checks that they pair
     indexes = next((part.indexes for part in parts if part.indexes), ())
     return from_frame(parts, range(len(parts)), name)._replace(headings=UNNAMED, indexes=indexes)

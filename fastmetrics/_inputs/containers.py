@@ -95,8 +95,8 @@ def _through_pyarrow(source: Any, name: str) -> Column:
 
 def _from_dask(source: Any, name: str) -> Column:
     raise TypeError(
-        f"{name} is a lazy Dask object. The reports, fm.score, fm.score_groups and the accumulators take those; "
-        "for anything else, compute the data first, from one data frame so that the rows stay paired."
+        f"{name} is a lazy Dask object. Only the rows of the reports, fm.score, fm.score_groups and the accumulators "
+        "may be, and the frames of fm.evaluate. Compute it first, from one data frame so that the rows stay paired."
     )
 
 

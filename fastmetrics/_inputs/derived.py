@@ -47,7 +47,8 @@ class DerivedRows(Rows):
             return derived
         actual, predicted, *rest = self._source.screened(pieces, span[0], self._omit_missing)
         if not actual.values.shape[0]:
-            return [Piece(np.empty(0)), Piece(np.empty(0)), *rest]
+            nothing = Piece(np.empty((0, *self._derivation.shape)))
+            return [nothing, nothing, *rest]
         return [*self._derivation.derive(actual, predicted.values)[:2], *rest]
 
     def _as_they_lie(self, pieces: list[Piece], start: int) -> list[Piece | None] | None:

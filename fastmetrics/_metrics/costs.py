@@ -22,7 +22,8 @@ from .agreement import in_category_order
 from .kinds import LABELS
 from .registry import declare
 
-_EXPECTED = "a square table of finite numbers, or a mapping {actual: {predicted: cost}}"
+_MOST_COST = 1e100  # so that no product with a sum of weights overflows
+_EXPECTED = "a square table of numbers, or a mapping {actual: {predicted: cost}}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,9 +64,7 @@ class Costs:
 
 
 def _cost(value: object) -> float:
-    cost = require_number("costs", value, -math.inf, math.inf)
-    require(math.isfinite(cost), "costs", value, _EXPECTED)
-    return cost
+    return require_number("costs", value, -_MOST_COST, _MOST_COST)
 
 
 def read_costs(costs: Any) -> Costs:
@@ -102,7 +101,13 @@ def _mean_cost(costs: FloatArray, amounts: Numbers, counts: Counts) -> Quotient:
     return divide(np.cumsum((amounts.T * costs).T, axis=0)[-1], counts.rounded(counts.total), math.nan)
 
 
-@declare(LABELS, "less", readers={"costs": read_costs}, other_names=("expected_cost", "misclassification_cost"))
+@declare(
+    LABELS,
+    "less",
+    needs_classes=True,
+    readers={"costs": read_costs},
+    other_names=("expected_cost", "misclassification_cost"),
+)
 def cost(costs: Costs) -> LabelFormula:
     """The mean of costs[actual][predicted]."""
 

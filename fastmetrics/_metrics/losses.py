@@ -17,7 +17,7 @@ from .registry import declare
 from .values import mean_residual, mse
 
 _MOST_BINS = 200  # each is a sum of its own
-_RULED_OUT = Cause("the scores of some row rule its actual class out", rankable=True)
+_RULED_OUT = Cause("the scores of some row rule its actual class out, or overflow", rankable=True)
 _FIRST = term(bases.uncapped)  # the first number that a summary gives
 
 

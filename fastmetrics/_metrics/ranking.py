@@ -26,16 +26,20 @@ _LEAST_SURE = sys.float_info.min / sys.float_info.epsilon  # of a total that und
 
 
 def _share(totals: FloatArray, ideals: Numbers) -> ByKey:
-    codes = np.where(ideals == 0, _NO_HITS, np.where((ideals > _LEAST_SURE) & (ideals < math.inf), 0, _OUT_OF_RANGE))
+    is_in_range = (ideals > _LEAST_SURE) & (ideals < math.inf) & (totals < math.inf)
+    codes = np.where(ideals == 0, _NO_HITS, np.where(is_in_range, 0, _OUT_OF_RANGE))
     return totals / np.where(codes, math.nan, ideals), codes
 
 
 def _discounted_gain(pairs: Pairs, side: str, k: int | None) -> FloatArray:
     items = Items.of(pairs, side)
     top, _ = items.top(k)
-    gains = items.values[top.first] if side == "actuals" else np.minimum(items.mean_relevances(top), sys.float_info.max)
+    gains = items.values[top.first] if side == "actuals" else items.mean_relevances(top)
+    overflows, gains = top.lists[np.isinf(gains)], np.minimum(gains, sys.float_info.max)
     discounts = math.log(2) / log(np.arange(2.0, top.above.max() + 3))
-    return exact_sums_by_key(gains * discounts[top.above], top.lists, pairs.n_keys)
+    totals = exact_sums_by_key(gains * discounts[top.above], top.lists, pairs.n_keys)
+    totals[overflows] = math.inf
+    return totals
 
 
 @declare(SCORES, "greater", takes="order", needs_positive=True, other_names=("ndcg_at_k", "normalized_dcg"))

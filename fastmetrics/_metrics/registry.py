@@ -25,6 +25,7 @@ class Traits(TypedDict, total=False):
     reported: bool  # it is among the default metrics of its kind's report
     takes: Takes  # what tuners ask of a classifier, where that is not what its kind says
     readers: Readers  # for parameters that are no plain numbers: each gives an immutable form, and takes that too
+    needs_classes: bool  # it matters which label is which
     needs_positive: bool  # of two classes, it matters which is the positive one
 
 
@@ -41,6 +42,7 @@ class Declaration:
     reported: bool = False
     takes: Takes = None
     readers: Readers = field(default_factory=dict)
+    needs_classes: bool = False
     needs_positive: bool = False
 
     @lazy

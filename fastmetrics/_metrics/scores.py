@@ -29,9 +29,17 @@ def _of_both_classes(scores: Segments, value: Values) -> Values:
     return by_key if by_key.ndim else by_key.item()
 
 
+def _at_most_one(area: Values) -> Values:
+    """The rounding of weights may have carried it just beyond."""
+    if isinstance(area, np.ndarray):
+        return np.minimum(area, 1.0)
+    return 1.0 if area > 1 else area
+
+
 def roc_area(scores: Segments) -> Values:
     positives, negatives = scores.scaled_sides()
-    return divide(scores.summed(lambda step: step.run * step.height, Rises), 2 * positives * negatives, math.nan).value
+    doubled = scores.summed(lambda step: step.run * step.height, Rises)
+    return _at_most_one(divide(doubled, 2 * positives * negatives, math.nan).value)
 
 
 def partial_roc_area(scores: Segments, limit: float) -> Values:
@@ -44,7 +52,7 @@ def partial_roc_area(scores: Segments, limit: float) -> Values:
         return width / limit * (step.recall_before + height)
 
     mean_recall = scores.summed(doubled_trapezoids, Points) / 2
-    return _of_both_classes(scores, (1 + (mean_recall - limit / 2) / (1 - limit / 2)) / 2)
+    return _of_both_classes(scores, _at_most_one((1 + (mean_recall - limit / 2) / (1 - limit / 2)) / 2))
 
 
 @declare(SCORES, "greater", other_names=("auc", "auroc", "auc_roc", "c_statistic", "partial_auc", "pauc"))
@@ -57,7 +65,8 @@ def roc_auc(max_fpr: float | None = None, max_bins: int | None = None) -> Curve:
 
 def precision_area(scores: Segments) -> Values:
     positives, _ = scores.scaled_sides()
-    return divide(scores.summed(lambda step: step.rise * step.precision, Rises), positives, math.nan).value
+    area = scores.summed(lambda step: step.rise * step.precision, Rises)
+    return _at_most_one(divide(area, positives, math.nan).value)
 
 
 def _smooth_precision_area(scores: Segments) -> Values:

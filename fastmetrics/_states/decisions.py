@@ -60,7 +60,7 @@ class Decisions(OfScores[OfLabels]):
 
     setup: Setup
 
-    takes_pos_label = True
+    is_of_labels = True
 
     def read(self, y_true: Data, y_pred: Data, sample_weight: Data, first_row: int = 0) -> tuple[Self, Rows]:
         options = self.setup.options
@@ -84,7 +84,7 @@ class Decisions(OfScores[OfLabels]):
     def prepared(self, rows: Rows) -> tuple[Self, Rows]:
         target = self.target
         if not target.options.multilabel:
-            target, rows = target.after(rows, self.takes_pos_label)
+            target, rows = target.after(rows, self.is_of_labels)
         if target.options.threshold is not None:
             return self.aimed_at(target, rows), _cut_rows(rows, target)
         return self.aimed_at(target, rows), summary_rows(rows, [Summary(likeliest)], target)

@@ -34,7 +34,7 @@ class History:
         values, keys = source, None
         if isinstance(source, tuple) and len(source) == 2 and hasattr(source[0], "__len__"):
             values, keys = source
-        if isinstance(values, Mapping):
+        if isinstance(values, Mapping) and values:
             named = side_by_side(list(values.values()), "history")
             values = named._replace(headings=Headings(None, tuple(values)))
         column = read_numbers(values, "history")
@@ -78,7 +78,7 @@ class History:
         series = None if self.series is None else self.series[season:]
         counts = np.ones(len(now), bool) if series is None else np.equal(series, np.asarray(self.series)[:-season])
         if self.has_gaps:
-            counts &= ~np.isnan(now - before)
+            counts &= ~(np.isnan(now) | np.isnan(before))
         if not counts.any():
             return np.zeros(n_series), np.zeros(n_series, bool)
         errors, _, n = formula_by_key(formula, now, before, None if counts.all() else counts, series, n_series)
@@ -107,7 +107,7 @@ class History:
         return self.values[self.series == self.series_of(key, np.ones(1, bool))[0]]
 
     def _matching_columns(self, named: NamedKeys) -> Keys:
-        keys, names, width = named.keys, (*named.group_names, *named.unit_names), len(self.key_names)
+        keys, names, width = named.keys, named.names, len(self.key_names)
         if set(named.unit_names) <= set(self.key_names) <= set(names):
             columns = [len(names) - 1 - names[::-1].index(name) for name in self.key_names]  # a unit's before a group's
         elif width in (len(names), len(named.unit_names)):
@@ -122,17 +122,22 @@ class History:
         assert self.keys is not None
         return {name: self.keys.column(index)[self.series] for index, name in enumerate(self.key_names)}
 
+    @property
+    def _output_names(self) -> tuple[Hashable, ...] | None:
+        return self.headings.columns if self.values.shape[1] > 1 and not self.headings.numbered else None
+
     def __reduce__(self) -> tuple[object, ...]:
         """As what a user would pass, so that pickles name no class of ours."""
         values: object = self.values
-        if self.values.shape[1] > 1 and self.headings.columns and not self.headings.numbered:
-            values = dict(zip(self.headings.columns, self.values.T, strict=True))
+        if self._output_names:
+            values = dict(zip(self._output_names, self.values.T, strict=True))
         return tuple, ([values, None if self.keys is None else self._key_columns()],)
 
     @lazy
     def _digest(self) -> str:
         order = slice(None) if self.series is None else np.argsort(self.series, kind="stable")
         digest = hashlib.sha256(np.nan_to_num(self.values[order] + 0.0, nan=np.inf).tobytes())
+        digest.update(repr(self._output_names).encode())
         if self.keys is not None:
             digest.update(repr([self.keys.export(), np.bincount(np.asarray(self.series)).tolist()]).encode())
         return digest.hexdigest()[:16]

@@ -110,6 +110,12 @@ class NamedKeys(NamedTuple):
     group_names: tuple[Hashable, ...]
     unit_names: tuple[Hashable, ...]
 
+    @property
+    def names(self) -> tuple[Hashable, ...]:
+        """None for the columns between the two, which are those of groups that a bootstrap draws."""
+        unnamed = len(self.keys.labels) - len(self.group_names) - len(self.unit_names)
+        return (*self.group_names, *[None] * unnamed, *self.unit_names)
+
 
 def among(keys: IntArray, chosen: IntArray) -> tuple[IntArray, IntArray]:
     """Where the keys are among the chosen ones, which ascend; and there, which of them they are."""

@@ -25,7 +25,7 @@ class OfScores(Wrapper[Inner]):
     target: Target
 
     takes_soft_labels = False
-    takes_pos_label = False  # beside more than two columns
+    is_of_labels = False
 
     @abc.abstractmethod
     def aimed_at(self, target: Target, rows: Rows) -> Self:
@@ -58,7 +58,7 @@ class OfScores(Wrapper[Inner]):
         rows = read_scores(self.target.options, y_true, y_pred, sample_weight, first_row, are_soft_allowed)
         if not rows.n:
             return list(team)
-        seen, rows = self.target.after(rows, all(member.takes_pos_label for member in members))
+        seen, rows = self.target.after(rows, all(member.is_of_labels for member in members))
         if seen.classes is None:  # no row counts
             return list(team)
         members = [

@@ -208,8 +208,10 @@ class State(abc.ABC):
         draft = self.draft(undo)
         added = draft.added_plain(y_true, y_pred, sample_weight)
         if added is None:
-            y_true, y_pred, sample_weight = unwrapped(y_true, y_pred, sample_weight)
-            added = draft.added_plain(y_true, y_pred, sample_weight)
+            plain = unwrapped(y_true, y_pred, sample_weight)
+            added = draft.added_plain(*plain)
+            if type(y_pred) is not Column:  # which has its name for errors, and can be read again
+                y_true, y_pred, sample_weight = plain
         if added is not None:
             return added
         draft, rows = draft.read(y_true, y_pred, sample_weight, first_row)

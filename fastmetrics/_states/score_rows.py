@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from .._inputs.column import Column, Piece
 from .._inputs.faults import LOGITS, NUMBERS, PRESENCE, PROBABILITIES, WEIGHTS
 from .._inputs.labels import kind_of, label_kind, mixed_kinds
 from .._inputs.layouts import along_class_axis, by_element, require_class_axis, without_axis
-from .._inputs.rows import Rows
+from .._inputs.rows import Rows, Span
 from .._kernels.labels.cells import NOTHING
 from .._kernels.labels.entries import label_range
 from .._kernels.lowlevel.blocks import NOT_AN_INTEGER
@@ -32,22 +33,21 @@ def mask_shape(options: Options, actual: Column, predicted: Column) -> tuple[int
     return actual.shape if is_mask else None
 
 
-def _holds_fractions(piece: Piece) -> bool:
+def _holds_fractions(rows: Rows, span: Span) -> bool:
+    piece, weights = rows.actual.read(*span), rows.columns[2]
     values = piece.values if piece.names is None else piece.names
     if values.dtype.kind != "f" or label_range.call(values, values, NOTHING)[0] != NOT_AN_INTEGER:
         return False
-    return bool(((values > 0) & (values < 1)).any())
+    is_fraction = (piece.decoded() > 0) & (piece.decoded() < 1)
+    return bool((is_fraction if weights is None else is_fraction & (weights.read(*span).values > 0)).any())
 
 
 def _has_soft_labels(rows: Rows, options: Options) -> bool:
     """Labels of 0 and 1 give the same as soft ones, so the values settle only how they are checked."""
-    actual = rows.actual
-    if rows.width > 1 or not rows.n or not options.counts_one_as_positive:
+    dtype = rows.actual.dtype
+    if rows.width > 1 or not options.counts_one_as_positive or (dtype is not None and dtype.kind != "f"):
         return False
-    first = actual.read(0, 1)
-    if (first.values if first.names is None else first.names).dtype.kind != "f":
-        return False
-    return any(each(lambda span: _holds_fractions(actual.read(*span)), rows.spans(0.5)))
+    return any(each(partial(_holds_fractions, rows), rows.spans(0.5)))
 
 
 def ignoring(rows: Rows, label: Label) -> Rows:

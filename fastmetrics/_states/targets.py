@@ -42,7 +42,7 @@ def rows_with(piece: Piece, label: Label) -> BoolArray:
 
 
 def _are_numbered(labels: Labels, classes: int) -> bool:
-    return labels.dtype.kind in "iu" and 0 <= labels.min(initial=0) <= labels.max(initial=0) < classes
+    return labels.dtype.kind in "biu" and 0 <= labels.min(initial=0) <= labels.max(initial=0) < classes
 
 
 def class_places(actual: Piece, classes: Labels) -> IntArray:
@@ -127,8 +127,11 @@ class Target(NamedTuple):
         are_bools = known.dtype.kind == "b" and self.positive in (0, 1)
         return np.concatenate([negatives, positive.astype(bool) if are_bools else positive])
 
-    def after(self, rows: Rows, takes_pos_label: bool = False) -> tuple[Target, Rows]:
-        """With these rows' labels; and the rows, with any columns of scores in the order of the classes."""
+    def after(self, rows: Rows, for_labels: bool = False) -> tuple[Target, Rows]:
+        """With these rows' labels; and the rows, with any columns of scores in the order of the classes.
+
+        Metrics of labels may choose some classes among the columns, with `labels` or `pos_label`.
+        """
         options, classes = self.options, None
         if options.multilabel:
             require(options.labels is None, "labels", options.labels, "None for areas of multilabel rows")
@@ -137,13 +140,16 @@ class Target(NamedTuple):
             found = np.arange(max(rows.width, 2)) if options.labels is None else options.labels
             return self.plus(Target(options, unify([found])[0], found if rows.width > 1 else None)), rows
         found = distinct_labels(rows.actual, options.omit_missing, rows.columns[2])
-        if options.labels is not None:
-            require_known(found, options.labels)
+        listed = options.labels
+        if listed is not None and for_labels and len(listed) < rows.width:  # they only choose the classes to show
+            listed = None
+        if listed is not None:
+            require_known(found, listed)
         if rows.width > 1 and len(found):
             found = scored_classes(found, rows)
-            classes = self._classes_for(found, rows.width)
+            classes = self._classes_for(found, rows.width) if listed is None else listed
             rows = by_class(rows, classes)
-            if len(classes) > 2 and options.pos_label is not None and not takes_pos_label:
+            if len(classes) > 2 and options.pos_label is not None and not for_labels:
                 raise ValueError(
                     "With pos_label, pass only that class's column of scores. Without it, all classes count."
                 )
@@ -151,11 +157,11 @@ class Target(NamedTuple):
 
     def _classes_for(self, found: Labels, columns: int) -> Labels:
         """A chunk may lack a class. It is then taken to have those of earlier chunks, or to count from 0."""
-        if self.options.labels is not None:
-            return self.options.labels
         if len(found) < columns and self.classes is not None and not outside(self.classes, found).size:
             return self.classes
-        return np.arange(columns) if len(found) < columns and _are_numbered(found, columns) else found
+        if len(found) >= columns or not _are_numbered(found, columns):
+            return found
+        return np.arange(columns).astype(bool if found.dtype == bool and columns == 2 else np.int64)
 
     def plus(self, other: Target) -> Target:
         if not (len(self.found) and len(other.found)):

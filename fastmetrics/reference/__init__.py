@@ -6,6 +6,8 @@ The kernels give these very bits. They share only the logarithm and the exponent
 import math
 from typing import Any
 
+import numpy as np
+
 from .._metrics.bound import MetricLike, bound_metrics
 from .._metrics.costs import Costs
 from .._metrics.custom import CustomDeclaration
@@ -19,7 +21,7 @@ from ._forecasts import coverage, interval_score, mase, quantile_loss, rmsse
 from ._labels import OF_RATES, classification, cost, linear_kappa, of_rates, quadratic_kappa
 from ._losses import brier, ece, hinge, log_loss, top_k_accuracy
 from ._ranking import average_precision_at_k, mrr, ndcg, precision_at_k
-from ._sums import exact_sum, value_rows
+from ._sums import exact_sum, value_rows, weights_of
 from ._values import huber, median_ae, pinball, regression
 
 __all__ = [
@@ -89,6 +91,9 @@ def score(y_true: Any, y_pred: Any, metric: MetricLike, *, sample_weight: Any = 
         options = {
             option: value for option, value in options.items() if option not in ("threshold", "class_axis", "logits")
         }
+        if options.get("ignore_label") is not None and (name in __all__ or name.startswith(OF_RATES)):
+            counts = np.asarray(y_true, object).ravel() != options["ignore_label"]
+            sample_weight = weights_of(sample_weight, len(counts)) * counts
     for ratio in OF_RATES:
         if name.startswith(ratio):
             return of_rates(ratio, name[len(ratio) + 1 :], y_true, y_pred, sample_weight=sample_weight, **options)

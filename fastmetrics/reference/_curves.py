@@ -45,7 +45,7 @@ def _of_classes(area: Area, y_true: Any, y_score: Any, sample_weight: Any, optio
             [0.0, *(exact_sum(w[side & (own >= least)]) for least in np.unique(own)[::-1])]
             for side in (is_positive, ~is_positive)
         ]
-        areas.append(area(*map(np.array, sides)))
+        areas.append(np.minimum(area(*map(np.array, sides)), 1))
     return math.fsum(areas) / len(areas)
 
 

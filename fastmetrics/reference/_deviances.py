@@ -83,4 +83,4 @@ def d2_tweedie(y_true: Any, y_pred: Any, *, power: float, sample_weight: Any = N
     if y.min() == y.max():
         return float(deviance == 0)
     with np.errstate(all="ignore"):
-        return 1 - deviance / _null_deviance(y, w, power) if exact_sum(w * y) > 0 else math.nan
+        return float(1 - np.divide(deviance, _null_deviance(y, w, power))) if exact_sum(w * y) > 0 else math.nan

@@ -15,7 +15,7 @@ def _scaled(name: str, y_true: Any, y_pred: Any, history: Any, season: int, samp
     if len(past) <= season:
         return math.nan
     scale = regression(past[season:], past[:-season], nan_policy="omit")[name]
-    return regression(y_true, y_pred, sample_weight=sample_weight)[name] / scale if scale else math.nan
+    return regression(y_true, y_pred, sample_weight=sample_weight)[name] / scale if 0 < scale < math.inf else math.nan
 
 
 def mase(y_true: Any, y_pred: Any, *, history: Any, season: int = 1, sample_weight: Any = None) -> float:

@@ -1,6 +1,5 @@
 """The metrics of labels."""
 
-import itertools
 import math
 from collections import defaultdict
 from collections.abc import Mapping
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._classes import positive_of
 from ._sums import weights_of
 
 
@@ -163,8 +163,9 @@ def classification(
     return result | _of_classes(list(map(counts, shown)), positive, fill, number, beta)
 
 
-def _graded_kappa(y_true: Any, y_pred: Any, labels: Any, sample_weight: Any, power: int) -> float:
+def _graded_kappa(y_true: Any, y_pred: Any, sample_weight: Any, power: int, options: Mapping[str, Any]) -> float:
     rows = [row for row in zip(y_true, y_pred, weights_of(sample_weight, len(y_true)).tolist(), strict=True) if row[2]]
+    labels, fill = options.get("labels"), options.get("zero_division", "warn")
     grades = sorted({label for row in rows for label in row[:2]}) if labels is None else list(labels)
     matrix = np.full((len(grades), len(grades)), Fraction())
     for a, b, weight in rows:
@@ -172,15 +173,17 @@ def _graded_kappa(y_true: Any, y_pred: Any, labels: Any, sample_weight: Any, pow
             matrix[grades.index(a), grades.index(b)] += Fraction(weight)
     costs = (abs(np.arange(len(grades))[:, None] - np.arange(len(grades))) ** power).astype(object)
     by_chance = (np.outer(matrix.sum(axis=1), matrix.sum(axis=0)) * costs).sum()
-    return float(1 - (matrix * costs).sum() * matrix.sum() / by_chance) if by_chance else 0.0
+    return (
+        float(1 - (matrix * costs).sum() * matrix.sum() / by_chance) if by_chance else 0.0 if fill == "warn" else fill
+    )
 
 
-def linear_kappa(y_true: Any, y_pred: Any, *, labels: Any = None, sample_weight: Any = None) -> float:
-    return _graded_kappa(y_true, y_pred, labels, sample_weight, 1)
+def linear_kappa(y_true: Any, y_pred: Any, *, sample_weight: Any = None, **options: Any) -> float:
+    return _graded_kappa(y_true, y_pred, sample_weight, 1, options)
 
 
-def quadratic_kappa(y_true: Any, y_pred: Any, *, labels: Any = None, sample_weight: Any = None) -> float:
-    return _graded_kappa(y_true, y_pred, labels, sample_weight, 2)
+def quadratic_kappa(y_true: Any, y_pred: Any, *, sample_weight: Any = None, **options: Any) -> float:
+    return _graded_kappa(y_true, y_pred, sample_weight, 2, options)
 
 
 def _cells(y_true: Any, y_pred: Any, sample_weight: Any) -> dict[tuple[Any, Any], Fraction]:
@@ -192,7 +195,9 @@ def _cells(y_true: Any, y_pred: Any, sample_weight: Any) -> dict[tuple[Any, Any]
     return {pair: weight for pair, weight in sorted(cells.items()) if weight}
 
 
-def cost(y_true: Any, y_pred: Any, *, costs: Any, labels: Any = None, sample_weight: Any = None) -> float:
+def cost(
+    y_true: Any, y_pred: Any, *, costs: Any, labels: Any = None, sample_weight: Any = None, **unused: Any
+) -> float:
     cells = _cells(y_true, y_pred, sample_weight)
     if not isinstance(costs, Mapping):
         found = {label for pair in cells for label in pair}
@@ -201,10 +206,6 @@ def cost(y_true: Any, y_pred: Any, *, costs: Any, labels: Any = None, sample_wei
     return float(
         np.cumsum([float(weight) * costs[a][b] for (a, b), weight in cells.items()])[-1] / float(sum(cells.values()))
     )
-
-
-def _quotient(top: float, bottom: float) -> float:
-    return top / bottom if bottom else math.nan
 
 
 def _of_rates(name: str, counts: list[Fraction]) -> tuple[float, float]:
@@ -221,35 +222,35 @@ def _of_rates(name: str, counts: list[Fraction]) -> tuple[float, float]:
 OF_RATES = ("youden", "lr_positive", "lr_negative", "selection_rate")
 
 
-def of_rates(
-    name: str,
-    average: str,
-    y_true: Any,
-    y_pred: Any,
-    *,
-    labels: Any = None,
-    pos_label: Any = None,
-    sample_weight: Any = None,
-) -> float:
-    """One of those that the report leaves out; for the positive class, unless there is an average."""
-    cells = _cells(y_true, y_pred, sample_weight)
+def _class_counts(y_true: Any, y_pred: Any, sample_weight: Any, multilabel: bool) -> dict[Any, list[Fraction]]:
+    """Each class's tp, fp, fn and tn."""
 
-    def counts(label: Any) -> list[Fraction]:
+    def counts(cells: Mapping[tuple[Any, Any], Fraction], label: Any) -> list[Fraction]:
         sides = ((True, True), (False, True), (True, False), (False, False))
         return [
             sum((w for (a, b), w in cells.items() if (a == label, b == label) == side), Fraction()) for side in sides
         ]
 
-    shown = (
-        (labels or sorted({label for pair in cells for label in pair}))
-        if average
-        else [1 if pos_label is None else pos_label]
-    )
-    by_class = [own for own in map(counts, shown) if any(own[:3])]
-    if average == "micro":
+    if multilabel:
+        columns = zip(np.transpose(y_true), np.transpose(y_pred), strict=True)
+        return {number: counts(_cells(y, p, sample_weight), 1) for number, (y, p) in enumerate(columns)}
+    cells = _cells(y_true, y_pred, sample_weight)
+    absent = counts(cells, None)
+    return defaultdict(lambda: absent, {label: counts(cells, label) for pair in cells for label in pair})
+
+
+def of_rates(name: str, average: str, y_true: Any, y_pred: Any, *, sample_weight: Any = None, **options: Any) -> float:
+    """One of those that the report leaves out; for the positive class, unless there is an average."""
+    multilabel, zero_division = bool(options.get("multilabel")), options.get("zero_division", "warn")
+    counts = _class_counts(y_true, y_pred, sample_weight, multilabel)
+    shown = [label for label in options.get("labels") or list(counts) if label != options.get("ignore_label")]
+    by_class = [counts[label] for label in shown if multilabel or any(counts[label][:3])]
+    if not average:
+        by_class = [counts[positive_of(options)]]
+    elif average == "micro":
         by_class = [[sum(column, Fraction()) for column in zip(*by_class, strict=True)]]
     terms = [_of_rates(name, own) for own in by_class]
-    if any(bottom == 0 for _, bottom in terms):
+    if zero_division == "warn" and any(bottom == 0 for _, bottom in terms):
         return math.nan
     support = [float(own[0] + own[2]) for own in by_class] if average == "weighted" else None
-    return mean_of_classes(list(itertools.starmap(_quotient, terms)), support)
+    return mean_of_classes([top / bottom if bottom else zero_division for top, bottom in terms], support)

@@ -17,7 +17,7 @@ from .._metrics.kinds import LABELS, SCORES, VALUES, Kind
 from .._types import Data, Keywords, Labels, Numbers
 from . import _predictions
 from ._evaluation import Evaluation, Output, ask_lightgbm, ask_xgboost, is_dataset, read_arguments
-from ._scorer import class_scores, ranked_value, refuse_score_layouts
+from ._scorer import class_scores, ranked_value, refuse_score_layouts, settled_classes
 
 Predictions = Literal["probabilities", "margins", "labels", "values"]
 
@@ -64,8 +64,9 @@ class _BoosterMetric:
         if self._declared is not None:
             given = _predictions.as_declared(given, self._declared)
         takes_order = self._bound.declaration.takes == "order"
-        if takes_order and self._kind is SCORES and given.classes is None:
-            return ranked_value(self._bound, {}, given.actual, given.predicted, given.weights, self._lists(given))
+        per = self._lists(given) if takes_order and self._kind is SCORES else None
+        if takes_order and self._kind is SCORES and given.classes is None and self._options.get("pos_label") is None:
+            return ranked_value(self._bound, {}, given.actual, given.predicted, given.weights, per)  # of relevances
         if self._kind is VALUES:
             actual = _predictions.actual_values(
                 replace(given, output=Output.VALUES) if takes_order else given, self._metric
@@ -78,7 +79,7 @@ class _BoosterMetric:
         if given.actual.ndim > 1:  # a booster's 2-D target is multilabel, with one weight for each row
             options = {"multilabel": True} | options
         predicted, options = self._labels(given, options) if self._kind is LABELS else self._scores(given, options)
-        return ranked_value(self._bound, options, given.actual, predicted, given.weights)
+        return ranked_value(self._bound, options, given.actual, predicted, given.weights, per)
 
     def _lists(self, given: Evaluation) -> Numbers | None:
         """Each row's query, if the booster ranks several."""
@@ -98,7 +99,7 @@ class _BoosterMetric:
             return given.predicted, options
         classes = _predictions.classes_of(given, options.get("ignore_label"))
         predicted = _predictions.predicted_labels(given, classes, self._threshold)
-        return predicted, _with_positive_class(given, classes, options)
+        return predicted, _with_positive_class(given, classes, settled_classes(self._bound, classes) | options)
 
     def _scores(self, given: Evaluation, options: Keywords) -> tuple[Numbers, Keywords]:
         _predictions.require_scores(given.output, self._metric)

@@ -116,6 +116,14 @@ def refuse_score_layouts(metric: BoundMetric) -> None:
             raise InvalidParameterError(f"The model says what its predictions are, so leave {option}= out.")
 
 
+def settled_classes(metric: BoundMetric, classes: Data) -> Keywords:
+    """The model's classes as an option, where a fold that lacks one could take the others for other numbers."""
+    if not metric.declaration.needs_classes or metric.settings["labels"] is not None or classes is None:
+        return {}
+    labels = read_label_list(classes)
+    return {"labels": labels.tolist()} if labels.dtype.kind == "i" else {}
+
+
 def _as_multilabel(metric: BoundMetric) -> BoundMetric:
     is_unset = metric.settings.get("multilabel", False) is None
     return metric.with_options({"multilabel": True}, metric.name) if is_unset else metric
@@ -138,6 +146,9 @@ class Scorer:
         if any(metric.declaration.kind is not VALUES for metric in metrics) and has_several_columns(y_true):
             metrics = list(map(_as_multilabel, metrics))
 
+        for place, metric in enumerate(metrics):
+            if settled := settled_classes(metric, getattr(estimator, "classes_", None)):
+                metrics[place] = metric.with_options(settled, metric.name)
         of_scores = [metric for metric in metrics if _takes_scores(metric, estimator)]
         of_predictions = tuple(metric for metric in metrics if metric not in of_scores)
         values: dict[str, Score] = {}
@@ -161,6 +172,8 @@ class Scorer:
         if takes == "margins" and not _prefers_margins(estimator, len(classes) > 2, needs_margins=True):
             raise ValueError(f"{metric.name} needs margins, and {type(estimator).__name__} has no decision_function.")
         margins = takes == "margins" or (takes_margins and _prefers_margins(estimator, len(classes) > 2))
+        if not (margins or hasattr(estimator, "predict_proba")):
+            raise ValueError(f"{metric.name} needs probabilities, and {type(estimator).__name__} has no predict_proba.")
         scores = response("decision_function" if margins else "predict_proba")
         if kind is VALUES:  # whose greater actual value is the second class
             return scores if margins else np.asarray(scores)[:, 1], {}

@@ -159,7 +159,8 @@ class Classes:
 
     def of_positive(self, ratio: Ratio) -> Quotient:
         """A unit that rightly lacks the positive class keeps its true negatives, or a false positive would pay."""
-        if self.are_units and "tn" in ratio.counts:
+        is_of_all_rows = len(ratio.counts) == 4  # and so needs no row of the class
+        if is_of_all_rows or (self.are_units and "tn" in ratio.counts):
             return ratio.of(self.positive().count, ratio.fill(self.options))
         return self.ratio(self.positive(), ratio)
 

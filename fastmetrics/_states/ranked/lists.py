@@ -81,7 +81,7 @@ class Lists(Paired):
         return (Bag(p.values, actuals=rows_with(y, self.target.positive) if self._has_labels else y.values),)
 
     def _pairs(self, bag: Bag) -> Pairs:
-        if bag.weights is not None and bag.weights.sum(dtype=np.float64) > self.rows + MOST_REPEATS:
+        if bag.weights is not None and np.minimum(bag.weights, 2.0**62, dtype=float).sum() > self.rows + MOST_REPEATS:
             raise ValueError(
                 f"sample_weight may add at most {MOST_REPEATS:,} items to ranked lists. Use smaller weights."
             )
