@@ -78,3 +78,17 @@ def test_a_key_or_label_that_a_sample_misses(metric, stray):
     table = fm.score_groups(y, p, keys, metric)
     assert table["group"].tolist() == sorted([*range(50), stray])
     assert table[metric].tolist() == [fm.score(y[keys == key], p[keys == key], metric) for key in table["group"]]
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("run", [3, 9, 84, 5000])
+def test_keys_in_runs_give_the_bits_of_scattered_ones(run, weighted):
+    rng = np.random.default_rng(0)
+    (y, p, w), order = rng.lognormal(0, 3, (3, 20_003)), rng.permutation(20_003)
+    keys, w = np.arange(len(y)) // run % 50, w * (w > 0.01) if weighted else None
+    for names in (["mae", "rmse", "mean_residual"], ["max_error"]):
+        found = fm.score_groups(y, p, keys, names, sample_weight=w)
+        scattered = fm.score_groups(
+            y[order], p[order], keys[order], names, sample_weight=None if w is None else w[order]
+        )
+        assert [column.tolist() for column in found.values()] == [column.tolist() for column in scattered.values()]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,9 +11,9 @@ import numpy as np
 from .._inputs.column import Column, Piece, from_piece
 from .._inputs.faults import LABELS
 from .._inputs.labels import readable_labels
-from .._inputs.rows import Rows
-from .._states.keys import KeyColumns, Keys, numbered_keys
-from .._threads import each
+from .._inputs.rows import Rows, Span
+from .._states.keys import KeyColumns, Keys, numbered_parts
+from .._threads import each, get_num_threads
 from .._types import IntArray
 from . import run
 from .groups import Grouped
@@ -20,7 +21,15 @@ from .key_display import KeyDisplay
 from .plan import Plan
 from .rules import check_predictions
 
-_WORTH_THREADS = 50_000  # rows
+_WORTH_THREADS, _LEAST_ENCODED_ROWS = 50_000, 2**19  # rows
+
+
+def _spans_to_encode(rows: Rows) -> list[Span]:
+    """As few as keep the threads busy, since each has its own distinct keys to sort."""
+    step = max(math.ceil(rows.n / get_num_threads()), _LEAST_ENCODED_ROWS)
+    return [
+        (start, min(start + step, end)) for begin, end in rows.unbroken_spans() for start in range(begin, end, step)
+    ]
 
 
 class ModelRows(NamedTuple):
@@ -45,10 +54,11 @@ class SharedKeys(NamedTuple):
         displays = tuple(map(KeyDisplay.of, given.columns))
         rows = Rows(list(map(readable_labels, given.columns)), [LABELS] * len(given.columns))
         try:
-            distinct, codes = numbered_keys(rows.whole(omit=False))
+            parts = each(lambda span: rows.screened(rows.read(span), span[0], False), _spans_to_encode(rows))
         except ValueError:  # whether that row counts is for each state to say
             return SharedKeys(given, displays)
-        return SharedKeys(given, displays, distinct, codes.from_zero())
+        distinct, codes = numbered_parts(parts)
+        return SharedKeys(given, displays, distinct, codes.from_zero() if codes.first else codes.values)
 
     def filled(self, earlier: Grouped, rows: ModelRows, model: int) -> Grouped:
         """A state of these rows alone, which must agree with the earlier ones."""

@@ -189,9 +189,9 @@ def sorted_codes(piece: Piece, argument: str) -> tuple[NDArray[Any], NDArray[Any
 
 def shared_codes(*pieces: Piece, where: str = "y_true and y_pred hold") -> tuple[NDArray[Any], list[NDArray[Any]]]:
     """The sorted labels of checked pieces, and each row's position among them."""
-    own = [sorted_codes(piece, "the labels") for piece in pieces]
-    labels, places = unify([names for names, _ in own], where)
-    return labels, [recoded(codes, moved) for (_, codes), moved in zip(own, places, strict=True)]
+    own = [coded(piece, "the labels") for piece in pieces]
+    labels, places = unify([np.asarray(piece.names) for piece in own], where)
+    return labels, [recoded(piece.values, moved) for piece, moved in zip(own, places, strict=True)]
 
 
 def kept_rows(labels: NDArray[Any], actual: NDArray[Any], ignore_label: Any) -> Any:

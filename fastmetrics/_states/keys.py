@@ -10,7 +10,7 @@ import numpy as np
 
 from .._inputs.column import Column, Piece, repeated
 from .._inputs.containers import as_column, frame_columns, struct_fields
-from .._inputs.labels import export_labels, restore_labels, sorted_codes, unify
+from .._inputs.labels import export_labels, restore_labels, shared_codes, sorted_codes, unify
 from .._kernels.labels.cells import NOTHING
 from .._kernels.labels.entries import label_range
 from .._types import Data, IntArray, Labels, Numbers, Stored
@@ -161,6 +161,23 @@ def _combined(labels: Sequence[Labels], columns: Sequence[Codes]) -> tuple[Keys,
 def numbered_keys(pieces: Sequence[Piece], may_miss: bool = False) -> tuple[Keys, Codes]:
     """From checked pieces of the key columns. With `may_miss`, a code may lie outside the keys, which saves a pass."""
     labels, columns = zip(*(_numbered(piece, may_miss and len(pieces) == 1) for piece in pieces), strict=True)
+    return _combined(labels, columns)
+
+
+def numbered_parts(parts: Sequence[Sequence[Piece]]) -> tuple[Keys, Codes]:
+    """Likewise for the rows of several spans together."""
+    labels, columns = [], []
+    for pieces in zip(*parts, strict=True):
+        if len(pieces) == 1 or all(
+            piece.names is None and piece.values.dtype == pieces[0].values.dtype for piece in pieces
+        ):
+            whole = pieces[0] if len(pieces) == 1 else Piece(np.concatenate([piece.values for piece in pieces]))
+            own, codes = _numbered(whole, may_miss=False)
+        else:
+            own, by_piece = shared_codes(*pieces, where=KEYS)
+            codes = Codes(np.concatenate(by_piece))
+        labels.append(own)
+        columns.append(codes)
     return _combined(labels, columns)
 
 

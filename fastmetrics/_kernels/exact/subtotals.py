@@ -8,7 +8,7 @@ from ..lowlevel.blocks import BLOCK
 from ..lowlevel.compile import kernel
 from ..lowlevel.lookahead import open_cursor, prefetch_next, save_cursor
 from ..lowlevel.memory import IntPointer, add_pair, advance, do_not_inline, stack_ints
-from ..lowlevel.vectors import LANES, Floats, any_lane, from_bits, load, smaller, store, to_bits, where
+from ..lowlevel.vectors import LANES, Floats, any_lane, from_bits, lane_sum, load, smaller, splat, store, to_bits, where
 from .limbs import split_float
 from .running import HIGHEST_TOP, LOWEST_ANCHOR, anchor
 from .table import WINDOW_FIELDS, Sink, add_integer
@@ -17,6 +17,7 @@ from .terms import UNIT, Extent, Terms, exponents, on_grids, term_of
 MOST_ROWS = 2**20  # of one key between flushes: a term's integers are at most 2**42
 _HEADROOM, _GAP = 11, 43  # the upper anchor lies this far above the top, and the lower this far below the upper
 _SLACK = 4  # how far above the first block's terms the top lies
+_SAMPLED_ROWS, _LEAST_RUN = 32, 6
 _MOST_STRAYED = 32  # vectors in a block
 
 # A sum's subtotals start with the terms' greatest biased exponent, or 0, and whether too many have strayed.
@@ -33,6 +34,27 @@ def _add_strays(sink: Sink, index: int, first_row: int, strays: Floats) -> None:
         if sink.scratch[lane] != 0:
             integer, position = split_float(to_bits(sink.scratch[lane]))
             add_integer(advance(sink.table, sink.rows[first_row + lane]), window, integer, position)
+
+
+@kernel
+def are_in_runs(places: IntPointer, size: int) -> bool:
+    """By a sample. Additions to one place in memory wait for each other, so a run is first summed in registers."""
+    changes, i = splat(0), 0
+    while i + LANES < smaller(size, _SAMPLED_ROWS + 1):
+        changes += where(load(places, i) != load(places, i + 1), 1, 0)
+        i += LANES
+    return lane_sum(changes) * _LEAST_RUN < i
+
+
+@kernel
+def _add_runs(subtotals: IntPointer, places: IntPointer, uppers: IntPointer, lowers: IntPointer, size: int) -> None:
+    place, upper, lower = places[0], 0, 0
+    for row in range(size):
+        if places[row] != place:
+            add_pair(advance(subtotals, place), upper, lower)
+            place, upper, lower = places[row], 0, 0
+        upper, lower = upper + uppers[row], lower + lowers[row]
+    add_pair(advance(subtotals, place), upper, lower)
 
 
 @kernel
@@ -62,8 +84,11 @@ def add_subtotals(
         store(lowers, i, to_bits(fine) - to_bits(lower))
         i += LANES
     save_cursor(sink.ahead, cursor)
-    for row in range(size):
-        add_pair(advance(subtotals, places[row]), uppers[row], lowers[row])
+    if are_in_runs(places, size):
+        _add_runs(subtotals, places, uppers, lowers, size)
+    else:
+        for row in range(size):
+            add_pair(advance(subtotals, places[row]), uppers[row], lowers[row])
     subtotals[_HAS_GIVEN_UP] = strayed > _MOST_STRAYED
     return True
 

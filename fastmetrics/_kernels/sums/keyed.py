@@ -1,7 +1,7 @@
 """The pass of `stream.py` for rows that each go to the sums of their own key."""
 
 from ..exact.moments import Factor
-from ..exact.subtotals import HEADER, MOST_ROWS, add_subtotals, flush
+from ..exact.subtotals import HEADER, MOST_ROWS, add_subtotals, are_in_runs, flush
 from ..exact.table import LARGEST, UNWEIGHTED_ROWS, WEIGHTED_ROWS, Sink
 from ..exact.terms import TIMES_B, VALUE, Terms
 from ..lowlevel.arrays import ABSENT, Array
@@ -36,6 +36,13 @@ def _count(counts: IntPointer, largest: IntPointer, places: IntPointer, block: I
     """Add each row to the count at its place, and its error to the largest."""
     do_not_inline()
     errors, present, size, i = floats_at(block[VALUES]), block[PRESENT], block[SIZE], 0
+    if (present == 0) & (options & TRACK_LARGEST == 0) and are_in_runs(places, size):
+        first = 0
+        for row in range(1, size + 1):
+            if row == size or places[row] != places[first]:
+                counts[places[first]] += row - first
+                first = row
+        return
     while i < size:
         counts[places[i]] += present == 0 or floats_at(present)[i] > 0
         if options & TRACK_LARGEST:
