@@ -10,6 +10,7 @@ from ._api.accumulators import (
     score_groups,
 )
 from ._api.bootstrap import Interval, bootstrap
+from ._api.calibration import plot_calibration
 from ._api.compare import compare
 from ._api.many import score_many
 from ._api.metric import Metric, custom_metric, greater_is_better, list_metrics, metric
@@ -18,6 +19,7 @@ from ._api.reports.comparison import ComparisonReport
 from ._api.reports.functions import classification, regression, thresholds
 from ._api.reports.regression import RegressionReport
 from ._api.reports.thresholds import ThresholdReport
+from ._api.result_table import ResultTable
 from ._api.score import score
 from ._api.sklearn.agreement import (
     accuracy_score,
@@ -72,7 +74,7 @@ from ._api.sklearn.setwise import (
     recall_score,
 )
 from ._api.sklearn.skill import d2_absolute_error_score, d2_brier_score, d2_log_loss_score, d2_pinball_score
-from ._edges.plots import plot_predictions
+from ._edges.plots.predictions import plot_predictions
 from ._errors import UndefinedMetricWarning
 from ._threads import get_num_threads, set_num_threads
 
@@ -87,6 +89,7 @@ __all__ = [
     "Metric",
     "RegressionAccumulator",
     "RegressionReport",
+    "ResultTable",
     "ThresholdReport",
     "UndefinedMetricWarning",
     "accuracy_score",
@@ -138,6 +141,7 @@ __all__ = [
     "metric_at_thresholds",
     "multilabel_confusion_matrix",
     "ndcg_score",
+    "plot_calibration",
     "plot_predictions",
     "precision_recall_curve",
     "precision_recall_fscore_support",

@@ -56,6 +56,9 @@ assert_type(fm.classification(y, p).per_class.f1, Floats)
 assert_type(fm.thresholds(y, p).f1, Floats)
 assert_type(fm.thresholds(y, p).best("f1"), tuple[float, float])
 assert_type(fm.bootstrap(y, p, "mae").low, float)
+assert_type(fm.score_groups(y, p, y, "mae"), fm.ResultTable)
+assert_type(fm.list_metrics()["name"], Numbers)
+assert_type(fm.thresholds(y, p).to_dict(), dict[str, Any])
 
 q90 = fm.metric("pinball", alpha=0.9)
 
@@ -93,6 +96,8 @@ fm.roc_auc_score(y, p, multi_class="ova")  # type: ignore[call-overload]
 fm.mean_squared_error(y, p, multioutput="raw")  # type: ignore[arg-type]
 fm.mean_squared_error(y, p, multioutput="variance_weighted")  # type: ignore[arg-type]
 fm.confusion_matrix(y, p, normalize="rows")  # type: ignore[arg-type]
+fm.classification(y, p).plot(normalize="rows")  # type: ignore[arg-type]
+fm.plot_calibration(y, p, n_bins=5)  # type: ignore[call-arg]
 fm.cohen_kappa_score(y, p, weights="square")  # type: ignore[arg-type]
 fm.tuning.search(None, y, y, {"alpha": [1]}, metric="mae", method="bayesian")  # type: ignore[arg-type]
 """

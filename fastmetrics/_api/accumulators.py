@@ -13,6 +13,7 @@ from .._types import Data, Keywords, Label, NanPolicy, ZeroActual, ZeroDivision
 from .accumulator import BaseAccumulator
 from .reports.classification import ClassificationReport, classification_plan
 from .reports.regression import RegressionReport, regression_plan
+from .result_table import ResultTable
 
 
 def _plan_beside_n(metrics: Metrics, options: Keywords) -> Plan:
@@ -22,11 +23,11 @@ def _plan_beside_n(metrics: Metrics, options: Keywords) -> Plan:
     return plan_for(wanted, options)
 
 
-def _table(results: Results) -> dict[Any, Any]:
+def _table(results: Results) -> ResultTable:
     assert results.keys is not None
     for name in results.keys.keys() & {"n", *results.plan.reported}:
         raise ValueError(f"A key column and a result are both named {name!r}. Rename the column, or the metric.")
-    return results.keys | {"n": results.n} | results.read_all()
+    return ResultTable(results.keys | {"n": results.n} | results.read_all())
 
 
 def _require_groups(groups: Data) -> None:
@@ -77,7 +78,7 @@ class GroupedAccumulator(BaseAccumulator):
         _require_groups(groups)
         return self._add(y_true, y_pred, sample_weight, groups, per)
 
-    def compute(self) -> dict[Any, Any]:
+    def compute(self) -> ResultTable:
         """The table that `score_groups` gives for the rows so far. Updating may go on."""
         return _table(self._results())
 
@@ -174,7 +175,7 @@ def score_groups(
     sample_weight: Data = None,
     per: Data = None,
     **options: Any,
-) -> dict[Any, Any]:
+) -> ResultTable:
     """Metrics for each group, each exactly as `score` gives it for that group alone.
 
     Parameters
@@ -186,8 +187,9 @@ def score_groups(
 
     Returns
     -------
-    A dict of arrays, ready for a data frame: the sorted keys under "group" or the names of their columns, the rows
-    under "n", and each metric under its name.
+    ResultTable
+        A dict of arrays, ready for a data frame: the sorted keys under "group" or the names of their columns, the
+        rows under "n", and each metric under its name.
 
     Examples
     --------

@@ -14,7 +14,8 @@ from .._errors import require, require_flag
 from .._metrics.bound import BoundMetric, MetricLike, one_metric, sign_of
 from .._metrics.custom import CustomDeclaration, compiled_function, declaration_of
 from .._metrics.registry import DECLARATIONS, REQUIRED, declaration_named
-from .._types import Data, Labels, Stored
+from .._types import Data, Stored
+from .result_table import ResultTable
 from .score import score
 
 
@@ -127,7 +128,7 @@ def greater_is_better(metric: MetricLike) -> bool:
     return sign_of(metric) > 0
 
 
-def list_metrics() -> dict[str, Labels]:
+def list_metrics() -> ResultTable:
     """A dict of arrays of text, ready for a data frame, with a row for each metric that has a name.
 
     "kind" says what is predicted: "value", "label" or "score". "direction" is "greater", "less" or "none", by which
@@ -141,6 +142,6 @@ def list_metrics() -> dict[str, Labels]:
     for one in DECLARATIONS.values():
         parameters = [name if value is REQUIRED else f"{name}={value!r}" for name, value in one.parameters.items()]
         rows.append((one.name, one.kind.name, one.better or "none", ", ".join(parameters), one.summary))
-    return dict(
+    return ResultTable(
         zip(("name", "kind", "direction", "parameters", "summary"), np.array(rows, object).T.copy(), strict=True)
     )

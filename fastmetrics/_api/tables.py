@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from .._errors import InvalidParameterError, import_extra, printable
@@ -44,6 +44,11 @@ def _as_html(table: Table) -> str:
 
 def pandas_frame(table: Table) -> Any:
     return import_extra("pandas", "pandas", "to_frame").DataFrame(list(table[1:]), columns=list(table[0]))
+
+
+def frame_of_columns(columns: Mapping[Any, object]) -> Any:
+    """Arrays keep their dtypes, and are copied."""
+    return import_extra("pandas", "pandas", "to_frame").DataFrame(dict(columns))
 
 
 class Tabular:

@@ -3,7 +3,7 @@
 import copy
 import numbers
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from types import ModuleType
@@ -11,14 +11,15 @@ from typing import Any, Literal, Protocol
 
 import numpy as np
 
-from .._api.tables import Table, Tabular
-from .._edges import plots
+from .._api.json_values import json_value
+from .._api.tables import Table, Tabular, frame_of_columns
+from .._edges.plots.progress import progress_chart
 from .._engine.rules import UnrankableError
 from .._errors import import_extra, require, require_whole, warn
 from .._metrics.bound import BoundMetric, MetricLike, one_metric, sign_of
 from .._metrics.kinds import SCORES
 from .._states.bands import BandFormula
-from .._types import Data, FloatArray, IntArray, Keywords, Numbers
+from .._types import Data, FloatArray, IntArray, Keywords, Labels, Numbers
 from ._sampling import Point, sample
 from ._scorer import Scorer, has_several_columns
 from ._space import MOST_POINTS, Dimension, read_space, require_listable, size_of
@@ -33,6 +34,13 @@ class _Sampler(Protocol):
 Method = Literal["grid", "random", "bayes"] | _Sampler
 
 
+def _as_tried(values: Sequence[object]) -> Sequence[object] | Labels:
+    """As objects unless they are of one simple type, or pandas would make NaN and 3.0 of None and 3."""
+    if len(set(map(type, values))) == 1 and np.isscalar(values[0]):
+        return values
+    return np.fromiter(values, object, len(values))
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class SearchResult(Tabular):
     """`trials` has a column for each parameter, and "score": the mean over the folds, NaN where a trial failed."""
@@ -45,9 +53,24 @@ class SearchResult(Tabular):
     method: str
     greater_is_better: bool
 
+    def to_dict(self) -> dict[str, Any]:
+        """All but the estimator, as plain data. A parameter's value that JSON cannot hold becomes text."""
+        return {
+            "best_params": json_value(self.best_params),
+            "best_score": self.best_score,
+            "trials": json_value(self.trials),
+            "metric": self.metric,
+            "method": self.method,
+            "greater_is_better": self.greater_is_better,
+        }
+
+    def to_frame(self) -> Any:
+        """`trials` as a pandas DataFrame, with a row for each trial in the order in which they ran."""
+        return frame_of_columns({name: _as_tried(values) for name, values in self.trials.items()})
+
     def plot(self, *, ax: Any = None) -> Any:
         """Draw the best score against the trial with Matplotlib, and return the axes."""
-        return plots.progress_chart(self.trials["score"], self.metric, self.greater_is_better, self.method, ax)
+        return progress_chart(self.trials["score"], self.metric, self.greater_is_better, self.method, ax)
 
     def _layout(self) -> tuple[list[Table], list[str]]:
         note = f"The best of {len(self.trials['score'])} trials of {self.method} search."

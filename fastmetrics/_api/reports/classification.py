@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, cast
 
 import numpy as np
 
-from ..._edges import plots
+from ..._edges.plots.confusion import Normalize, confusion_chart
 from ..._engine.plan import Plan, plan_for
-from ..._errors import require_number, unknown_name, warn
+from ..._errors import require_choice, require_number, unknown_name, warn
 from ..._inputs.labels import as_label, find
 from ..._lazy import lazy
 from ..._metrics.bound import BoundMetric, MetricLike, one_metric
@@ -28,7 +27,8 @@ from ..._states.confusion.state import Confusion
 from ..._states.decisions import Decisions
 from ..._states.protocol import Values
 from ..._types import FloatArray, Label, Labels, Numbers
-from ..tables import MOST_ROWS, ByName, Table, Tabular
+from ..json_values import json_list
+from ..tables import MOST_ROWS, ByName, Table, Tabular, frame_of_columns
 from .attributes import EveryScore, RatiosAndCounts, Value
 
 _PRINTED = ("precision", "recall", "f1")
@@ -38,6 +38,7 @@ _PLAIN_RATIOS = tuple(name for name in RATIOS if not DECLARATIONS[name].paramete
 _OF_ONE_CLASS = (*_REPORTED_RATIOS, *COUNTS)
 _AVERAGED = tuple(f"{ratio}_{average}" for average in AVERAGES for ratio in _REPORTED_RATIOS)
 _OVERALL = tuple(name for name in names_of(LABELS, only_reported=True) if name not in _OF_ONE_CLASS + _AVERAGED)
+DEFAULT_SCORES = (*_OF_ONE_CLASS, *_OVERALL)  # those that are no average over classes
 
 # The report reads whatever it is asked for later, so its plan has only this, which asks for the pairs of labels.
 _WITH_MATRIX = LabelFormula(lambda classes: Quotient(classes.tally.n), pairs=PAIRS_IF_FEW)
@@ -121,16 +122,32 @@ class ScoreView(RatiosAndCounts[Value], ByName, Tabular):
         quotient = self._quotient(name)
         return _read(name, _WITH_MATRIX if name in self._names else reading_of(name), self._classes, quotient)
 
+    def _scores(self) -> dict[str, Numbers]:
+        """Without warnings. Only those of all the classes have an axis."""
+        return {name: np.asarray(self._quotient(name).value) for name in self._names}
+
     def to_dict(self) -> dict[str, Any]:
-        return {name: np.asarray(self._quotient(name).value).tolist() for name in self._names}
+        """Every default score as plain data. Per class they are lists, as is "label". This does not warn."""
+        scores = self._scores()
+        plain = {name: values.tolist() for name, values in scores.items()}
+        if scores["f1"].ndim:
+            return {"label": json_list(self._classes.labels)} | plain
+        return plain
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame with the columns of `to_dict()`: a row for each class, or else a single row."""
+        scores = self._scores()
+        if scores["f1"].ndim:
+            return frame_of_columns({"label": self._classes.labels} | scores)
+        return frame_of_columns({name: value.reshape(1) for name, value in scores.items()})
 
     def _layout(self) -> tuple[list[Table], list[str]]:
-        values: dict[str, Any] = self.to_dict()
-        if not isinstance(values["f1"], list):
-            return [[["score", "value"], *values.items()]], []
+        scores: dict[str, Numbers] = self._scores()
+        if not scores["f1"].ndim:
+            return [[["score", "value"], *self.to_dict().items()]], []
         labels = self._classes.labels
-        rows: Iterable[Any] = zip(labels[:MOST_ROWS].tolist(), *values.values(), strict=False)
-        return [[["class", *values], *rows]], _cut_note(len(labels))
+        columns: list[list[object]] = [column[:MOST_ROWS].tolist() for column in (labels, *scores.values())]
+        return [[["class", *scores], *zip(*columns, strict=True)]], _cut_note(len(labels))
 
 
 def _cut_note(classes: int) -> list[str]:
@@ -230,9 +247,22 @@ class ClassificationReport(EveryScore[float], ByName, Tabular):
         positive = _OF_ONE_CLASS if self._classes.has_positive else ()
         return {"n": self.n} | self._plain((*self._overall_names, *positive, *_AVERAGED))
 
-    def plot(self, *, ax: Any = None) -> Any:
-        """Draw the confusion chart with Matplotlib, and return its axes."""
-        return plots.confusion_chart(self._matrix, self._classes.labels.tolist(), ax)
+    def to_frame(self) -> Any:
+        """A pandas DataFrame with a row for each class: its label, scores and counts. This does not warn."""
+        return self.per_class.to_frame()
+
+    def plot(self, *, normalize: Normalize = None, ax: Any = None) -> Any:
+        """Draw the confusion matrix with Matplotlib, and return the axes.
+
+        Parameters
+        ----------
+        normalize : {"true", "pred", "all"}, optional
+            Show each cell as a share of its row, its column or the whole matrix. A class with no rows shows 0.
+        ax : matplotlib.axes.Axes, optional
+            Draw on these, and not in a new figure that is sized for the classes.
+        """
+        require_choice("normalize", normalize, ("true", "pred", "all", None))
+        return confusion_chart(self._matrix, list(self._classes.labels), normalize, ax)
 
     def _plain(self, names: tuple[str, ...]) -> dict[str, float]:
         return {name: reading_of(name).of(self._classes)[0] for name in names}

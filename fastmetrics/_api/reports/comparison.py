@@ -7,9 +7,10 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ..._edges.comparison_chart import Bar, comparison_chart
+from ..._edges.plots.comparison import Bar, comparison_chart
 from ..._errors import unknown_name
 from ..._types import FloatArray, Label
+from ..json_values import json_scalar
 from ..tables import MOST_ROWS, Table, Tabular, pandas_frame
 
 MethodName = Literal["delong", "mcnemar", "diebold_mariano", "bootstrap"]
@@ -45,12 +46,6 @@ class _Column:
         if report is None:
             return self  # type: ignore[return-value]
         return np.array([getattr(row, self._name) for row in report._rows], np.float64)
-
-
-def _plain_name(name: Label) -> str | float | None:
-    if isinstance(name, np.generic) and name.dtype.kind in "biufU":
-        return name.item()
-    return name if name is None or isinstance(name, str | int | float) else str(name)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -98,10 +93,10 @@ class ComparisonReport(Tabular):
         """A list for each column, and what was used, as plain data. A name that JSON cannot hold becomes text."""
         columns = {name: list(column) for name, *column in zip(Standing._fields, *self._rows, strict=True)}
         return columns | {
-            "model": list(map(_plain_name, self.model)),
+            "model": list(map(json_scalar, self.model)),
             "metric": self.metric,
             "method": self.method,
-            "baseline": _plain_name(self.baseline),
+            "baseline": json_scalar(self.baseline),
             "confidence": self.confidence,
         }
 

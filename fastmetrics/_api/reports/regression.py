@@ -14,7 +14,8 @@ from ..._metrics.bound import BoundMetric, MetricLike, Metrics, as_several, one_
 from ..._metrics.kinds import VALUES
 from ..._metrics.registry import DECLARATIONS, names_of, unknown_metric
 from ..._types import FloatArray
-from ..tables import ByName, Table, Tabular
+from ..result_table import output_heading
+from ..tables import ByName, Table, Tabular, frame_of_columns
 
 Value = float | FloatArray  # an array has one for each output
 _MOST_OUTPUTS_SHOWN = 8
@@ -90,6 +91,19 @@ class RegressionReport(ByName, Tabular):
         for name in self._names:
             metrics[name] = values[places[name]]
         return metrics
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame of `to_dict()`, with a row for each output.
+
+        If there are several, the column "output" has their names, or else their numbers.
+        """
+        outputs, headings = np.size(self._results.values[0]), self._headings.completed()[0]
+        columns: dict[str, object] = {}
+        if outputs > 1:
+            columns[output_heading(self._names)] = list(headings.columns or range(outputs))
+        for name, value in self.to_dict().items():
+            columns[name] = np.full(outputs, value)
+        return frame_of_columns(columns)
 
     @property
     def undefined(self) -> dict[str, str]:

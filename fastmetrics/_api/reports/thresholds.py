@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from ..._edges import plots
+from ..._edges.plots.curves import precision_recall_chart, roc_chart, threshold_chart
 from ..._errors import require, require_number, warn
 from ..._inputs.column import Piece, from_piece
 from ..._inputs.labels import find
@@ -21,12 +21,13 @@ from ..._states.confusion.state import distinct_labels
 from ..._states.ranked.areas import AreaFormula
 from ..._states.ranked.ranking import Ranking, Steps
 from ..._states.targets import Target
-from ..._types import BoolArray, FloatArray, Label, ZeroDivision
-from ..tables import ByName, Table, Tabular
+from ..._types import BoolArray, FloatArray, Label, Numbers, ZeroDivision
+from ..tables import ByName, Table, Tabular, frame_of_columns
 from .attributes import EveryScore
-from .classification import fbeta_ratio, reading_of
+from .classification import DEFAULT_SCORES, fbeta_ratio, reading_of
 
 _AREAS = ("roc_auc", "average_precision")
+_PICTURES = ("roc", "pr")  # of those areas
 _BOTH = np.array([0, 1])
 Limits = Mapping[Any, float]  # by name or Metric
 Curve = Callable[[Steps], Quotient]
@@ -132,13 +133,49 @@ class ThresholdReport(EveryScore[FloatArray], ByName, Tabular):
             warn(f"{bound.name} is undefined: {ONE_CLASS.text}.")
         return self._area(bound)
 
-    def plot(self, metrics: Metrics = ("precision", "recall", "f1"), *, ax: Any = None) -> Any:
-        """Draw scores against the threshold with Matplotlib, and return the axes."""
-        several = list(map(one_metric, as_several(metrics)))
-        for metric in several:
-            if metric.declaration.kind is not LABELS:
-                raise ValueError(unknown_metric(metric.name, names_of(LABELS)))
-        return plots.threshold_chart(self._ranking.all_steps.thresholds, {one.name: self[one] for one in several}, ax)
+    def _columns(self) -> dict[str, Numbers]:
+        return {"threshold": self._ranking.all_steps.thresholds} | {name: self[name] for name in DEFAULT_SCORES}
+
+    def to_dict(self) -> dict[str, Any]:
+        """`n`, the areas, and a list for each column of `to_frame()`, as plain data. This does not warn."""
+        areas = {name: float(self._area(name)) for name in (*_AREAS, "ks")}
+        return {"n": self.n} | areas | {name: column.tolist() for name, column in self._columns().items()}
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame with a row for each "threshold", from the highest down, and the default scores there."""
+        return frame_of_columns(self._columns())
+
+    def plot(self, metrics: Metrics = ("precision", "recall", "f1"), *, label: Label = None, ax: Any = None) -> Any:
+        """Draw a curve with Matplotlib, and return the axes.
+
+        Parameters
+        ----------
+        metrics : "roc", "pr", or names or Metrics of labels
+            The ROC curve, precision against recall, or these scores against the threshold.
+        label : str, optional
+            The model's name in the legend.
+        ax : matplotlib.axes.Axes, optional
+            Draw on these, and not in a new figure. Several models can share them.
+        """
+        asked = as_several(metrics)
+        if any(isinstance(one, str) and one in _PICTURES for one in asked):
+            require(len(asked) == 1, "metrics", metrics, "'roc' or 'pr' alone, since each has axes of its own")
+            return self._plot_area(asked[0], label, ax)
+        for one in asked:
+            name = one if isinstance(one, str) else one_metric(one).declaration.name
+            if name in _AREAS:
+                raise ValueError(f"{name} is one number. For its curve, use plot({_PICTURES[_AREAS.index(name)]!r}).")
+            if name not in names_of(LABELS):
+                raise ValueError(unknown_metric(name, (*_PICTURES, *names_of(LABELS))))
+        curves = {metric.name: self[metric] for metric in map(one_metric, asked)}
+        return threshold_chart(self._ranking.all_steps.thresholds, curves, label, ax)
+
+    def _plot_area(self, picture: str, label: Label, ax: Any) -> Any:
+        if not self._ranking.has_both_classes():
+            raise ValueError(f"There is no {picture!r} curve: {ONE_CLASS.text}.")
+        if picture == "roc":
+            return roc_chart(self["fpr"], self["recall"], self._area("roc_auc"), label, ax)
+        return precision_recall_chart(self["recall"], self["precision"], self._area("average_precision"), label, ax)
 
     def _area(self, metric: MetricLike) -> float:
         return cast(AreaFormula, one_metric(metric).formula()).area(self._ranking)

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from .._errors import printable
-from .._types import Label
-from .plots import _axes, _font_families, _shortened
+from ..._errors import printable
+from ..._types import Label
+from .canvas import GUIDE_STYLE, axes_or_new
+from .text import plain_style, tick_names
 
 _MOST_MODELS, _MOST_IN_LARGE_TYPE = 60, 25
-_LONGEST_NAME = 100
-_PLAIN_TEXT = {"parse_math": False, "usetex": False}
 
 
 class Bar(NamedTuple):
@@ -29,21 +28,13 @@ def _first_bars(bars: Sequence[Bar], baseline: int) -> list[int]:
     return shown if baseline in shown else [*shown[:-1], baseline]
 
 
-def _names(bars: Sequence[Bar]) -> list[str]:
-    """Short ones, unless those could not be told apart."""
-    names = [_shortened(bar.model) for bar in bars]
-    if len(set(names)) == len(names):
-        return names
-    return [printable(" ".join(str(bar.model).split()))[:_LONGEST_NAME] for bar in bars]
-
-
 def comparison_chart(bars: Sequence[Bar], baseline: int, quantity: str, title: str, remarks: str, ax: Any) -> Any:
     """A line marks the baseline's value, and a filled dot a model that clearly differs from it."""
     numbers = _first_bars(bars, baseline)
     shown, places = [bars[number] for number in numbers], range(len(numbers))
-    names, is_crowded = _names(shown), len(shown) > _MOST_IN_LARGE_TYPE
-    ax = _axes(ax, (6.2 + 0.08 * max(map(len, names)), 1.5 + (0.16 if is_crowded else 0.32) * len(shown)))
-    ax.axvline(bars[baseline].value, color="grey", linewidth=1, linestyle="--")
+    names, is_crowded = tick_names([bar.model for bar in shown]), len(shown) > _MOST_IN_LARGE_TYPE
+    ax = axes_or_new(ax, (6.2 + 0.08 * max(map(len, names)), 1.5 + (0.16 if is_crowded else 0.32) * len(shown)))
+    ax.axvline(bars[baseline].value, **GUIDE_STYLE)
     for place, number, bar in zip(places, numbers, shown, strict=True):
         colour = "grey" if number == baseline and len(bars) > 1 else "C0"
         ax.plot([bar.low, bar.high], [place, place], color=colour)
@@ -51,9 +42,9 @@ def comparison_chart(bars: Sequence[Bar], baseline: int, quantity: str, title: s
         ax.plot(bar.value, place, marker="o", markersize=4.5 if is_crowded else 6, color=colour, markerfacecolor=face)
 
     size = 8 if is_crowded else 10
-    ax.set_yticks(places, names, fontfamily=_font_families(names), fontsize=size, **_PLAIN_TEXT)
+    ax.set_yticks(places, names, fontsize=size, **plain_style(names))
     ax.set_ylim(len(shown) - 0.4, -0.6)
-    ax.set_xlabel(printable(quantity), fontfamily=_font_families([quantity]), wrap=True, **_PLAIN_TEXT)
+    ax.set_xlabel(printable(quantity), wrap=True, **plain_style([quantity]))
     ax.locator_params(axis="x", nbins=6)
     if len(shown) < len(bars):
         title += f", {len(shown)} of {len(bars)} models"

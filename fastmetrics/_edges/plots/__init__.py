@@ -1,0 +1,1 @@
+"""The pictures. Matplotlib is imported only when one is drawn."""
