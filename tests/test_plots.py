@@ -14,7 +14,7 @@ from support import assert_same
 import fastmetrics as fm
 from fastmetrics.tuning import SearchResult
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning", "ignore::DeprecationWarning")
 
 
 @pytest.fixture
@@ -251,7 +251,7 @@ def test_a_rare_error_is_not_rounded_away(ax):
 
 
 @pytest.mark.usefixtures("own_figures")
-@pytest.mark.parametrize(("classes", "prefix"), [(2, ""), (16, ""), (100, "a class with a long name ")])
+@pytest.mark.parametrize(("classes", "prefix"), [(2, "a longer name "), (16, ""), (100, "a class with a long name ")])
 def test_every_class_has_a_legible_label(classes, prefix):
     names = [f"{prefix}{number:02}" for number in range(classes)]
     ax = fm.classification(names, names).plot(normalize="true")

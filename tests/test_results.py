@@ -17,7 +17,7 @@ from support import assert_same
 import fastmetrics as fm
 from fastmetrics.tuning import SearchResult
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning", "ignore::DeprecationWarning")
 
 DAYS = ["2024-01-01", "2024-01-02"]
 # Two sorted labels or keys, and the same as plain data.

@@ -13,7 +13,8 @@ _OUR_LABEL = "fastmetrics_label"  # an attribute of the lines that we name
 def axes_or_new(ax: Any, size: tuple[float, float]) -> Any:
     if ax is not None:
         return ax
-    return import_extra("matplotlib.pyplot", "matplotlib", "Plotting").subplots(figsize=size, layout="constrained")[1]
+    # The constrained layout can cut off the labels of axes that must be square.
+    return import_extra("matplotlib.pyplot", "matplotlib", "Plotting").subplots(figsize=size, layout="compressed")[1]
 
 
 def name_line(line: Any, label: str) -> None:

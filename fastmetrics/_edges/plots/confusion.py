@@ -30,7 +30,7 @@ def _normalized(matrix: Numbers, normalize: Normalize) -> Numbers:
 def _figure_size(labels: Sequence[Label]) -> tuple[float, float]:
     classes, longest = len(labels), max(map(len, tick_names(labels)))
     side = min(3.4 + (0.4 if classes <= _MOST_ANNOTATED else 0.11) * classes, _LARGEST_SIDE) + 0.06 * longest
-    return 1.1 * side + 1, side  # with width to spare, or the layout may cut off the labels
+    return side + 1, side
 
 
 def _room_for_a_class(ax: Any, classes: int) -> float:
