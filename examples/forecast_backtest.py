@@ -34,7 +34,8 @@ train = long_frame(np.arange(first_cutoff), sales=sales[:, :first_cutoff])
 scaled = {"actual": "sales", "predicted": MODELS, "history": train, "time": "date", "season": WEEK}
 
 print("The mean over the series at each cut-off, with 95% intervals:")
-print(fm.evaluate(backtest, metrics=["mase", "smape"], by="cutoff", per="series", confidence=0.95, **scaled).round(3))
+table = fm.evaluate(backtest, metrics=["mase", "smape"], by="cutoff", per="series", confidence=0.95, **scaled)
+print(table.to_string(float_format="{:.3f}".format))
 
 by_series = fm.evaluate(backtest, metrics="mase", by="series", **scaled)
 wins = by_series.loc[by_series.groupby("series").mase.idxmin()].model.value_counts()

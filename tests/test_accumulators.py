@@ -126,7 +126,7 @@ def test_pickles_are_plain_and_versioned(name):
 
 
 @kinds
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
 def test_every_format_opens_and_merges_with_a_new_accumulator(name, version):
     """The files hold `filled(name, 0, 50)` as each format stores it. Never write them again."""
     stored = pickle.loads((ROOT / "tests" / "stored" / f"{name}-format-{version}.pickle").read_bytes())
@@ -134,6 +134,21 @@ def test_every_format_opens_and_merges_with_a_new_accumulator(name, version):
     found, expected = result(total), result(filled(name, 0, 60))
     assert len(found) >= 6
     assert_same(found, {metric: expected[metric] for metric in found})  # later releases may have more metrics
+
+
+def of_every_state(start, stop):
+    rows = np.arange(start, stop)
+    y, p, units = rows % 3 > 0, (rows * 7 % 11 + 1) / 13, {"unit": rows % 2}
+    metrics = ["spearman", "mrr", "ece", "d2_tweedie", "mase", "quantile_loss", "cost", "ks"]
+    options = {"power": 1.5, "history": ([1, 2, 4, 9], [0, 1, 0, 1]), "quantiles": [0.3], "max_bins": 4}
+    total = fm.Accumulator(metrics, costs=[[0, 1], [5, 0]], threshold=0.4, **options)
+    return total.update(y, p, 1 + rows % 4, per=units)
+
+
+def test_every_kind_of_state_opens_and_merges():
+    """The file holds `of_every_state(0, 50)`. Never write it again."""
+    stored = pickle.loads((ROOT / "tests" / "stored" / "every-state-format-4.pickle").read_bytes())
+    assert (of_every_state(50, 60) + stored).compute() == of_every_state(0, 60).compute()
 
 
 @kinds

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import dask.array as da
 import numba
 import numpy as np
+import pyarrow as pa
 import pytest
 from sklearn.base import BaseEstimator
 from support import VALUES, first_resamples, labels_of, random_chunks, take
@@ -178,6 +179,27 @@ def test_bootstrap(case):
     assert found.samples.tolist() == pytest.approx(expected, rel=1e-12)  # a resample may round a weight's multiples
 
 
+def test_evaluate(case):
+    metric, _, y, p, w = case
+    predicted = {f"p{place}": column for place, column in enumerate(p.reshape(N, -1).T)}
+    table = pa.table({"y": y, "key": GROUPS, **predicted} | ({} if w is None else {"w": w}))
+    arguments = {"predicted": {"m": list(predicted)}, "metrics": metric, "weight": None if w is None else "w"}
+    expected = [case.expected(group == GROUPS) for group in range(3)]
+    assert fm.evaluate(table, "y", by="key", **arguments)[metric.name].to_pylist() == expected
+    arguments |= {"confidence": 0.9, "groups": "key", "n_resamples": 4}
+    in_memory, streamed = (
+        fm.evaluate(source, "y", **arguments).to_pylist()[0] for source in (table, table.to_reader())
+    )
+    assert in_memory[metric.name] == streamed[metric.name] == case.expected()
+    assert streamed == pytest.approx(in_memory, rel=1e-12)
+
+
+def test_compare(metric):
+    metric, _, y, p, w = case = _case(metric, True)
+    found = fm.compare(y, {"a": p, "b": p}, metric, sample_weight=w, n_resamples=2)
+    assert (found.value.tolist(), found.p_value.tolist()) == ([case.expected()] * 2, [1, 1])
+
+
 def test_dask(case):
     y, p, w = (
         None if column is None else da.from_array(column, chunks=size)
@@ -236,10 +258,11 @@ def test_tuners(case):
         pickle.loads(pickle.dumps(tuning.xgboost_metric(metric, predictions=predictions)))(y, p, w) == -sign * expected
     )
     if w is None:
+        bare = shortfall if metric.declaration is shortfall.declaration else metric.declaration.name
         every_row = [(np.arange(N), np.arange(N))]
         assert (
             tuning.search(
-                model, p.reshape(N, -1), y, {"unused": [0]}, metric=metric, method="grid", cv=every_row
+                model, p.reshape(N, -1), y, {"unused": [0]}, metric=bare, method="grid", cv=every_row, **metric.chosen
             ).best_score
             == expected
         )

@@ -1,7 +1,10 @@
 """Run the manual's code and the examples. A line `print(...)  # text` must print that text."""
 
+import os
 import re
 import runpy
+import subprocess
+import sys
 
 import pytest
 from support import ROOT
@@ -43,12 +46,22 @@ def test_every_metric_is_documented():
     [
         ("ten_million", "10,000,000 rows"),
         ("ensemble_weights", "MAE of the blend:  0.17"),
+        ("forecast_backtest", "'four weeks' has the lowest MASE"),
+        ("rare_fraud", "the first month has a precision of 0.3"),
         ("leaderboard", "not clearly worse"),
     ],
 )
 def test_example(name, expected, capsys):
     runpy.run_path(str(ROOT / "examples" / f"{name}.py"), run_name="__main__")
     assert expected in capsys.readouterr().out
+
+
+def test_the_distributed_example():
+    command = [sys.executable, ROOT / "examples" / "torch_validation.py"]
+    on_loopback = {"GLOO_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else {}
+    printed = subprocess.check_output(command, text=True, timeout=300, env=os.environ | on_loopback)
+    assert "{'n': 1001," in printed
+    assert "The same bits as in one process: True" in printed
 
 
 def test_the_tuning_example(tmp_path, capsys):

@@ -151,3 +151,11 @@ def test_rates_equal_the_reference_under_options(name, average):
         assert fm.score(y, p, name + average, **options) == fm.reference.score(y, p, name + average, **options)
     y, p, options = y.reshape(-1, 3) > 2, p.reshape(-1, 3) > 2, {"multilabel": True, "pos_label": 1, "zero_division": 0}
     assert fm.score(y, p, name + average, **options) == fm.reference.score(y, p, name + average, **options)
+
+
+def test_costs_at_thresholds_take_the_classes_as_score_does():
+    y, p, costs = pd.Categorical(list("abab"), list("ba"), ordered=True), [0.1, 0.8, 0.5, 0.4], [[0, 1], [10, 0]]
+    assert fm.thresholds(y, p, pos_label="b").best("cost", costs=costs) == (0.8, 0.25)
+    assert fm.score(y, p, "cost", costs=costs, pos_label="b", threshold=0.8) == 0.25
+    with pytest.raises(ValueError, match="needs two classes"):
+        fm.thresholds([0, 1, 2], [1, 2, 3], pos_label=2).best("cost", costs=np.ones((3, 3)))

@@ -16,7 +16,7 @@ from .reports.regression import RegressionReport, regression_plan
 from .result_table import ResultTable
 
 
-def _plan_beside_n(metrics: Metrics, options: Keywords) -> Plan:
+def plan_beside_n(metrics: Metrics, options: Keywords) -> Plan:
     wanted = tuple(metric for metric in as_several(metrics) if not (isinstance(metric, str) and metric == "n"))
     if not wanted:
         raise ValueError("metrics must name at least one metric besides 'n', which is always given.")
@@ -47,7 +47,7 @@ class Accumulator(BaseAccumulator):
     __module__ = "fastmetrics"  # the name that pickles hold
 
     def __init__(self, metrics: Metrics, **options: Any) -> None:
-        super().__init__(_plan_beside_n(metrics, options))
+        super().__init__(plan_beside_n(metrics, options))
 
     def update(self, y_true: Data, y_pred: Data, sample_weight: Data = None, *, per: Data = None) -> Self:
         """Add a chunk. If this raises, nothing was added. A unit of `per` may have rows in any chunks."""
@@ -71,7 +71,7 @@ class GroupedAccumulator(BaseAccumulator):
     __module__ = "fastmetrics"
 
     def __init__(self, metrics: Metrics, **options: Any) -> None:
-        super().__init__(_plan_beside_n(metrics, options))
+        super().__init__(plan_beside_n(metrics, options))
 
     def update(self, y_true: Data, y_pred: Data, groups: Data, sample_weight: Data = None, *, per: Data = None) -> Self:
         """Add a chunk. If this raises, nothing was added."""
@@ -198,4 +198,4 @@ def score_groups(
     (['a', 'b'], [2.0, 0.0])
     """
     _require_groups(groups)
-    return _table(results_of(_plan_beside_n(metrics, options), y_true, y_pred, sample_weight, groups, per))
+    return _table(results_of(plan_beside_n(metrics, options), y_true, y_pred, sample_weight, groups, per))

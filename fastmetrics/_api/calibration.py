@@ -8,6 +8,7 @@ from .._edges.plots.calibration import Calibration, calibration_chart
 from .._engine.plan import Plan, plan_for
 from .._inputs.column import Piece
 from .._inputs.rows import no_rows
+from .._metrics.losses import bin_edges
 from .._states.losses import Losses
 from .._states.protocol import Codes
 from .._states.sums.state import SumFormula, empty_sums
@@ -27,7 +28,7 @@ def _calibration(plan: Plan, y_true: Data, y_pred: Data, sample_weight: Data) ->
     state, rows = state.prepared(rows)
 
     bins = plan.metrics["ece"].settings["bins"]
-    edges = np.arange(bins + 1) / bins
+    edges = bin_edges(bins)
     by_bin = empty_sums(_MEANS, keyed=True).with_outputs(1).spread(bins, np.empty(0, np.intp))
     for span in state.spans(rows):
         pieces: list[Piece] = rows.read(span)  # type: ignore[assignment]

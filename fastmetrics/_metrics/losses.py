@@ -4,6 +4,8 @@ import itertools
 from functools import cache, reduce
 from operator import add
 
+import numpy as np
+
 from .._errors import require_whole
 from .._kernels.class_scores import summaries
 from .._kernels.sums import bases
@@ -12,6 +14,7 @@ from .._states.protocol import Cause
 from .._states.summaries import Summary
 from .._states.sums.state import SumFormula
 from .._states.sums.terms import WEIGHT, Term, has_infinite_row, mean, quotient, term, total
+from .._types import FloatArray
 from .kinds import SCORES
 from .registry import declare
 from .values import mean_residual, mse
@@ -58,10 +61,14 @@ def brier(logits: bool = False) -> LossFormula:
     )
 
 
+def bin_edges(bins: int) -> FloatArray:
+    return np.arange(bins + 1) / bins
+
+
 @declare(SCORES, "less", takes="probabilities", other_names=("expected_calibration_error", "calibration_error"))
 def ece(bins: int = 10, logits: bool = False) -> LossFormula:
     """The expected calibration error: over equal bins of probability, share × |mean outcome - mean probability|."""
-    edges = [-1.0, *(number / bins for number in range(1, require_whole("bins", bins, 1, _MOST_BINS) + 1))]
+    edges = [-1.0, *bin_edges(require_whole("bins", bins, 1, _MOST_BINS))[1:].tolist()]  # the first bin includes 0
     gaps = [abs(total(term(bases.error_within, *ends, signed=True))) for ends in itertools.pairwise(edges)]
     formula = SumFormula(quotient(reduce(add, gaps), WEIGHT))
     summary = summaries.outcome_and_probability_of_logits if logits else summaries.outcome_and_probability

@@ -16,7 +16,7 @@ from .._api.tables import Table, Tabular, frame_of_columns
 from .._edges.plots.progress import progress_chart
 from .._engine.rules import UnrankableError
 from .._errors import import_extra, require, require_whole, warn
-from .._metrics.bound import BoundMetric, MetricLike, one_metric, sign_of
+from .._metrics.bound import BoundMetric, MetricLike, bound_metrics, one_metric, sign_of
 from .._metrics.kinds import SCORES
 from .._states.bands import BandFormula
 from .._types import Data, FloatArray, IntArray, Keywords, Labels, Numbers
@@ -190,7 +190,8 @@ def search(
     **options
         The metric's options, as in `fm.score`.
     """
-    sign, objective, scorer = sign_of(metric), one_metric(metric), Scorer(metric, options)
+    sign, scorer = sign_of(one_metric(metric)), Scorer(metric, options)
+    (objective,) = bound_metrics(metric, options)
     selection = import_extra("sklearn.model_selection", "scikit-learn", "tuning.search")
     optuna = import_extra("optuna", "optuna", "tuning.search")
     from sklearn.base import clone, is_classifier

@@ -13,7 +13,7 @@ from ..._engine.schemes import Seed
 from ..._errors import InvalidParameterError
 from ..._metrics.bound import Metrics
 from ..._threads import each
-from ..accumulators import _plan_beside_n
+from ..accumulators import plan_beside_n
 from ..bootstrap import checked_confidence, checked_scheme
 from .board import Board, Sheet
 from .columns import Named, Roles
@@ -99,7 +99,7 @@ def evaluate(
         options["history"] = history_of(history, time, roles)
     elif time is not None:
         raise InvalidParameterError("time= orders the rows of history=. Pass both, or neither.")
-    plan, batch = _plan_beside_n(metrics, options), source.whole(roles.columns)
+    plan, batch = plan_beside_n(metrics, options), source.whole(roles.columns)
     require_distinct_names(roles, plan, level is not None)
     if level is not None and batch is None and not (roles.groups or roles.per):
         raise InvalidParameterError(

@@ -6,6 +6,7 @@ from ..._inputs.arguments import score_rows
 from ..._inputs.bare import bare
 from ..._inputs.chunks import NO_HEADINGS, matched_chunk
 from ..._inputs.labels import as_label
+from ..._inputs.orders import orders_of
 from ..._inputs.rows import omits_missing
 from ..._metrics.bound import Metrics
 from ..._states.confusion.options import check_zero_division
@@ -155,4 +156,4 @@ def thresholds(
         )
     target = target_of(actual, as_label(pos_label, "pos_label"))
     ranking = Ranking(rows_with(actual, target.positive), scores.values, weights and weights.values)
-    return ThresholdReport(ranking, target, zero_division)
+    return ThresholdReport(ranking, target, orders_of(rows.actual), zero_division)

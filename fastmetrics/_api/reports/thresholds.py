@@ -15,13 +15,13 @@ from ..._metrics.kinds import LABELS
 from ..._metrics.labels import COUNTS, RATIOS
 from ..._metrics.registry import names_of, unknown_metric
 from ..._states.confusion.classes import ONE_CLASS, Classes, Tally
-from ..._states.confusion.options import Options
+from ..._states.confusion.options import Options, preview
 from ..._states.confusion.quotients import Quotient, Ratio
 from ..._states.confusion.state import distinct_labels
 from ..._states.ranked.areas import AreaFormula
 from ..._states.ranked.ranking import Ranking, Steps
 from ..._states.targets import Target
-from ..._types import BoolArray, FloatArray, Label, Numbers, ZeroDivision
+from ..._types import BoolArray, FloatArray, Label, Labels, Numbers, ZeroDivision
 from ..tables import ByName, Table, Tabular, frame_of_columns
 from .attributes import EveryScore
 from .classification import DEFAULT_SCORES, fbeta_ratio, reading_of
@@ -52,9 +52,11 @@ class ThresholdReport(EveryScore[FloatArray], ByName, Tabular):
     ks: float
     _names = (*names_of(LABELS), *_AREAS, "ks")
 
-    def __init__(self, ranking: Ranking, target: Target, zero_division: ZeroDivision = "warn") -> None:
+    def __init__(
+        self, ranking: Ranking, target: Target, orders: tuple[Labels, ...], zero_division: ZeroDivision = "warn"
+    ) -> None:
         self._ranking, self._options = ranking, Options(zero_division=zero_division)
-        self.n, self._target = ranking.n, target
+        self.n, self._target, self._orders = ranking.n, target, orders
 
     @property
     def thresholds(self) -> FloatArray:
@@ -196,6 +198,10 @@ class ThresholdReport(EveryScore[FloatArray], ByName, Tabular):
             return partial(self._ratio, RATIOS[name].with_parameters(**bound.chosen))
         if name in COUNTS:
             return lambda steps: Quotient(self._ranking.count(name, steps))
+        if bound.declaration.needs_classes and len(self._target.found) > 2:
+            raise ValueError(
+                f"{name} at a threshold needs two classes, and y_true holds {preview(self._target.found)}."
+            )
         compute = reading.of_two_classes or reading.compute
         return lambda steps: compute(self._both_classes(steps))
 
@@ -205,7 +211,8 @@ class ThresholdReport(EveryScore[FloatArray], ByName, Tabular):
         if len(target.found) != 2:
             return Classes(Tally(_BOTH, counts), self._options)
         is_positive_first = find(target.found, target.positive) == 0
-        return Classes(Tally(target.found, counts.of_classes([1, 0]) if is_positive_first else counts), self._options)
+        counts = counts.of_classes([1, 0]) if is_positive_first else counts
+        return Classes(Tally(target.found, counts, orders=self._orders), self._options)
 
     def _layout(self) -> tuple[list[Table], list[str]]:
         tables: list[Table] = [[["metric", "value"], ["n", self.n], *([name, self._area(name)] for name in _AREAS)]]
