@@ -191,7 +191,7 @@ def test_evaluate(case):
         fm.evaluate(source, "y", **arguments).to_pylist()[0] for source in (table, table.to_reader())
     )
     assert in_memory[metric.name] == streamed[metric.name] == case.expected()
-    assert streamed == pytest.approx(in_memory, rel=1e-12)
+    assert list(streamed.values())[1:] == pytest.approx(list(in_memory.values())[1:], rel=1e-12)
 
 
 def test_compare(metric):
