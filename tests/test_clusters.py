@@ -59,6 +59,13 @@ def test_the_result_has_the_bits_of_the_one_in_memory(frame_of, call):
     assert as_lists(table) == in_memory(call)
 
 
+def test_partitions_may_lack_a_class(frame_of):
+    frame = predictions().groupby("grade").head(1)
+    assert as_lists(fm.evaluate(frame_of(frame), **CALLS["classes"])) == as_lists(
+        fm.evaluate(frame, **CALLS["classes"])
+    )
+
+
 def test_empty_partitions_and_progress(frame_of, capfd):
     table = fm.evaluate(frame_of(predictions()[:2]), **VALUES, metrics="mae", by="series", progress=True)
     assert as_lists(table) == as_lists(fm.evaluate(predictions()[:2], **VALUES, metrics="mae", by="series"))

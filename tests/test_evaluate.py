@@ -82,7 +82,7 @@ def test_a_key_with_a_single_group_has_no_interval():
     frame = pl.DataFrame({"key": [0, 0, 1], "group": [1, 2, 3], "y": [0, 0, 0], "p": [1, 3, 5]})
     for source in (frame, frame.lazy()):
         for drawn in ({"groups": "group"}, {"per": "group"}):
-            with pytest.warns(fm.UndefinedMetricWarning, match="1 of 2 keys have a single group"):
+            with pytest.warns(fm.UndefinedMetricWarning, match="1 of 2 keys have too few"):
                 table = fm.evaluate(source, "y", "p", "mae", by="key", confidence=0.9, **drawn)
             assert table["mae_high"].to_list() == pytest.approx([3, math.nan], nan_ok=True)
 
@@ -104,13 +104,71 @@ def test_history_in_any_order():
 
 def test_an_item_may_be_another_series_in_each_store():
     history = pd.DataFrame({"store": [1, 2, 1, 2], "item": "x", "day": [0, 0, 1, 1], "y": [0, 0, 2, 8]})
-    frame = pd.DataFrame({"store": [1, 2], "item": "x", "y": 0, "p": 8})
-    assert fm.evaluate(frame, "y", "p", "mase", by="store", per="item", history=history, time="day").mase.tolist() == [
-        4,
-        1,
-    ]
-    with pytest.raises(ValueError, match="several rows for one 'day'"):
-        fm.evaluate(frame, "y", "p", "mase", per="item", history=history, time="day")
+    frame, scaled = pd.DataFrame({"store": [1, 2], "item": "x", "y": 0, "p": 8}), {"history": history, "time": "day"}
+    assert fm.evaluate(frame, "y", "p", "mase", by="store", per=["store", "item"], **scaled).mase.tolist() == [4, 1]
+    with pytest.raises(ValueError, match="several rows for one time"):
+        fm.evaluate(frame, "y", "p", "mase", by="store", per="item", **scaled)
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        pd.Categorical(["Mar", "Jan", "Feb"], ["Jan", "Feb", "Mar"], ordered=True),
+        pd.Categorical(["2020-03", "2020-01", "2020-02"], ["2020-03", "2020-01", "2020-02"]),
+        [2020.75, 2020.25, 2020.5],
+    ],
+)
+def test_times_are_ordered_alike_in_every_library(time):
+    history = pd.DataFrame({"time": time, "y": [9, 1, 2]})
+    for own in (history, pa.Table.from_pandas(history)):
+        assert fm.evaluate({"y": [0], "p": [8]}, "y", "p", "mase", history=own, time="time").mase.item() == 2
+    with pytest.raises(ValueError, match="history's 'time' contains NaN"):
+        fm.evaluate(
+            {"y": [0], "p": [8]}, "y", "p", "mase", history=pl.DataFrame({"time": [1.0, math.nan], "y": 1}), time="time"
+        )
+
+
+def test_keyed_history_beside_groups_that_are_drawn():
+    arguments = VALUES | SCALED | INTERVAL | {"metrics": "mase", "by": "series", "groups": "horizon"}
+    assert as_lists(fm.evaluate(TABLE.to_reader(), **arguments)) == as_lists(fm.evaluate(FRAME, **arguments))
+
+
+def test_batches_and_keys_may_lack_a_class():
+    frame = FRAME.sort_values("grade").assign(key=lambda rows: rows.grade)
+    arguments = CALLS["classes"] | INTERVAL | {"by": "key", "groups": "store"}
+    expected = as_lists(fm.evaluate(frame, **arguments))
+    assert as_lists(fm.evaluate(pl.from_pandas(frame).lazy(), **arguments)) == expected
+    assert expected["log_loss"] == fm.evaluate(frame, by="key", **CALLS["classes"]).log_loss.tolist()
+    with pytest.raises(ValueError, match="labels="):
+        fm.evaluate(pa.Table.from_pandas(frame).to_reader(100), **CALLS["classes"])
+    table = fm.evaluate(
+        FRAME.assign(key=FRAME.label), **SCORES, **INTERVAL, metrics="accuracy", threshold=0.5, by="key"
+    )
+    assert (table.accuracy_low < table.accuracy_high).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_tiny_key_spoils_no_other(seed):
+    frame = pd.DataFrame({"key": [0] * 40 + [1] * 2 + [2], "y": np.arange(43) % 2, "p": np.arange(43) % 5})
+    with pytest.warns(fm.UndefinedMetricWarning) as caught:
+        table = fm.evaluate(frame, "y", "p", ["roc_auc", "mae"], by="key", confidence=0.9, seed=seed)
+    assert any("keys have too few rows" in str(warning.message) for warning in caught)
+    assert table.roc_auc_low[0] < table.roc_auc_high[0]
+    assert math.isnan(table.mae_low[2])
+
+
+def test_keys_that_arrow_does_not_infer():
+    def of_categories(first):
+        keys = pa.DictionaryArray.from_arrays(pa.array(range(100), pa.int8()), [f"k{first + i}" for i in range(100)])
+        return pa.table({"key": keys, "y": [0] * 100})
+
+    table = pa.concat_tables(map(of_categories, (100, 200, 300)))
+    for source in (table, table.to_reader()):
+        assert fm.evaluate(source, "y", "y", "mae", by="key")["key"].to_pylist() == [f"k{i}" for i in range(100, 400)]
+    for keys in (pa.array([1, 2], pa.timestamp("ns", "Asia/Tokyo")), pa.array([1, 2**63], pa.uint64())):
+        found = fm.evaluate(pa.table({"key": keys, "y": [0, 0]}), "y", {1: "y", "a": "y"}, "mae", by="key")
+        assert found["key"].combine_chunks().equals(keys.take([0, 0, 1, 1]))
+        assert found["model"].to_pylist() == ["1", "a"] * 2
 
 
 KEYS = {
@@ -220,6 +278,14 @@ def test_progress_is_shown_on_request(capsys):
         (FRAME, {"confidence": 95}, "between 0 and 1"),
         (FRAME, {"actual": ["y", "hi"], "predicted": {"m": ["ets", "lo"]}}, "several outputs"),
         (FRAME.rename(columns={"store": "model"}), {"by": "model"}, "named 'model'"),
+        (FRAME, {"by": "w"}, "where keys are needed"),
+        (FRAME, {"predicted": pl.col("ets")}, "expressions"),
+        (FRAME, {"sample_weight": "w"}, "as weight="),
+        (
+            FRAME.assign(g=FRAME.store.where(FRAME.store > 0)),
+            {"groups": "g", "nan_policy": "omit", **INTERVAL},
+            "no resample",
+        ),
         (FRAME[:0], {}, "no rows"),
         (pl.from_arrow(TABLE).lazy(), {"confidence": 0.9}, "groups= or per="),
         (FRAME.y.to_numpy(), {}, "use fm.score"),

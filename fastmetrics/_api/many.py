@@ -59,6 +59,8 @@ def _as_models(candidates: Any, y_true: Data, argument: str) -> tuple[Mapping[La
             candidates = import_extra("pyarrow", "pyarrow", f"Reading {argument}").table(candidates)
         elif hasattr(candidates, "__array__") or hasattr(candidates, "__dlpack__"):
             candidates = as_array(candidates, argument)
+        elif hasattr(candidates, "collect"):
+            raise TypeError(f"{argument} is a lazy frame. Collect it, or use fm.evaluate, which reads it in batches.")
     named = candidates if isinstance(candidates, Mapping) else frame_columns(candidates)
     if named is not None:
         return named, list(named.values())

@@ -139,19 +139,23 @@ class Grouped(NamedTuple):
         if not self.parts:
             raise no_rows()
         keys, state = _merged(self.parts)
-        return Part(keys, state.having_read(self.empty).with_keys(NamedKeys(keys, self.names, self.unit_names)))
+        return Part(keys, state.having_read(self.empty))
 
-    def of_used_keys(self) -> tuple[Keys, KeyedState, IntArray]:
-        """The keys that have rows, their state, and their rows."""
+    def of_used_keys(self, shown_columns: int) -> tuple[Keys, KeyedState, IntArray]:
+        """The keys that have rows, their state, and their rows. The later columns are groups to be drawn."""
         keys, state = self._whole()
-        n = state.finish().n
+        n = state.with_keys(self.named(keys, shown_columns)).finish().n
         used = np.flatnonzero(n)
         return keys.where(used), state.selected(used), n[used]
+
+    def named(self, keys: Keys, columns: int) -> NamedKeys | None:
+        """Only their first columns."""
+        return NamedKeys(keys.first_columns(columns), self.names[:columns], ()) if columns else None
 
     def finish(self) -> tuple[Keys, Finished]:
         """For the keys that have rows."""
         keys, state = self._whole()
-        n, values, codes = state.finish()
+        n, values, codes = state.with_keys(NamedKeys(keys, self.names, self.unit_names)).finish()
         kept = np.flatnonzero(n)
         return keys.where(kept), Finished(n[kept], [one[kept] for one in values], [one[kept] for one in codes])
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._states.keys import Keys, NamedKeys
+from .._states.keys import Keys
 from .._states.protocol import Finished, KeyedState, Reweigher
 from .._types import FloatArray, IntArray
 from . import resampling
@@ -30,10 +30,6 @@ class Task(NamedTuple):
     metric: str
     key: int
     resampler: Callable[[], Resampler | None]
-
-
-def _first_columns(keys: Keys, count: int) -> Keys:
-    return Keys(keys.labels[:count], keys.places[:count])
 
 
 def _of_units(keys: Keys, units: Sequence[Finished], plan: Plan, name: str, group_columns: int) -> Resampler | None:
@@ -82,10 +78,10 @@ def _tasks_of_state(
         all_keys, finished = zip(*(model.finish() for model in models), strict=True)
         keys = all_keys[0]
     else:
-        all_keys, states, counts = zip(*(model.of_used_keys() for model in models), strict=True)
+        all_keys, states, counts = zip(*(model.of_used_keys(key_columns) for model in models), strict=True)
         keys = all_keys[0]
     starts = group_starts(keys, key_columns)
-    table_keys = _first_columns(keys.where(starts[:-1]), key_columns)
+    table_keys = keys.where(starts[:-1]).first_columns(key_columns)
 
     def task(name: str, key: int, own: IntArray) -> Task:
         def of_units() -> Resampler | None:
@@ -94,7 +90,7 @@ def _tasks_of_state(
             return _of_units(inner, units, plan, name, len(first.names) - key_columns)
 
         def of_groups() -> Resampler | None:
-            named = NamedKeys(table_keys.where(np.array([key])), first.names[:key_columns], ()) if key_columns else None
+            named = first.named(table_keys.where(np.array([key])), key_columns)
             selected = [state.selected(own).with_keys(named) for state in states]
             return _of_groups(selected, len(own), int(counts[0][own].sum()))
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._inputs.column import Column, Piece, from_piece
-from .._inputs.faults import LABELS
+from .._inputs.faults import KEYS
 from .._inputs.labels import readable_labels
 from .._inputs.rows import Rows, Span
 from .._states.keys import KeyColumns, Keys, numbered_parts
@@ -19,7 +19,7 @@ from . import run
 from .groups import Grouped
 from .key_display import KeyDisplay
 from .plan import Plan
-from .rules import check_predictions
+from .rules import check_predictions, first_gap
 
 _WORTH_THREADS, _LEAST_ENCODED_ROWS = 50_000, 2**19  # rows
 
@@ -52,7 +52,7 @@ class SharedKeys(NamedTuple):
     @staticmethod
     def of(given: KeyColumns) -> SharedKeys:
         displays = tuple(map(KeyDisplay.of, given.columns))
-        rows = Rows(list(map(readable_labels, given.columns)), [LABELS] * len(given.columns))
+        rows = Rows(list(map(readable_labels, given.columns)), [KEYS] * len(given.columns))
         try:
             parts = each(lambda span: rows.screened(rows.read(span), span[0], False), _spans_to_encode(rows))
         except ValueError:  # whether that row counts is for each state to say
@@ -71,10 +71,17 @@ class SharedKeys(NamedTuple):
         return Grouped(by_number.empty, self.given.names, self.displays, parts, self.given.unit_names)
 
 
-def require_every_prediction(plan: Plan, rows: ModelRows) -> None:
+def require_the_same_rows(plan: Plan, rows: ModelRows, groups: Sequence[Column]) -> None:
+    """Missing values may drop no row for only some models, or only from the intervals, which draw the `groups`."""
     for state in plan.states:
         for predicted in rows.predictions if state.omit_missing else ():
-            check_predictions(state.draft().read(rows.actual, predicted, rows.weights, rows.first_row)[1])
+            read = state.draft().read(rows.actual, predicted, rows.weights, rows.first_row)[1]
+            check_predictions(read)
+        for column in groups if state.omit_missing else ():
+            if (row := first_gap(read.with_predicted(readable_labels(column)))) is not None:
+                raise ValueError(
+                    f"{column.name} has a missing value in row {row}, so no resample could draw it. Fill it."
+                )
 
 
 def updated_models(

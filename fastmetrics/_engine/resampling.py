@@ -99,14 +99,14 @@ def in_blocks(length: int, places: IntArray | None) -> Draw:
     return drawn
 
 
-class SingleGroupError(ValueError):
-    """Nothing would differ between resamples."""
+class TooFewUnitsError(ValueError):
+    """Resamples would hardly differ, if at all."""
 
 
 def count_units(n: int, groups: IntArray | None) -> int:
     units = n if groups is None else int(groups.max()) + 1
     if groups is not None and units < 2:
-        raise SingleGroupError(
+        raise TooFewUnitsError(
             "There is a single group, so every resample would be the same. Pass two or more, or none."
         )
     if units > MOST_UNITS:

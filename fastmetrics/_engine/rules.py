@@ -18,17 +18,23 @@ class UnrankableError(ValueError):
     cause: Cause
 
 
-def check_predictions(rows: Rows) -> None:
-    """Refuse missing predictions under nan_policy="omit" too: a model could win by skipping the hard rows."""
+def first_gap(rows: Rows) -> int | None:
+    """The first row that counts, and whose second column is missing."""
     for span in rows.spans(1.0):
         y, p, w = rows.read(span)[:3]
         skipped = missing_rows(p) & ~missing_rows(y) & (w is None or w.values > 0)
         if skipped.any():
-            row = rows.offset + span[0] + int(skipped.argmax())
-            raise ValueError(
-                f"{rows.predicted.name} has a missing value (NaN) in row {row}. Models are "
-                'ranked on the same rows, so nan_policy="omit" drops only missing actuals. Fill it, or drop the row.'
-            )
+            return rows.offset + span[0] + int(skipped.argmax())
+    return None
+
+
+def check_predictions(rows: Rows) -> None:
+    """Refuse missing predictions under nan_policy="omit" too: a model could win by skipping the hard rows."""
+    if (row := first_gap(rows)) is not None:
+        raise ValueError(
+            f"{rows.predicted.name} has a missing value (NaN) in row {row}. Models are ranked on the same rows, so "
+            'nan_policy="omit" drops only missing actuals. Fill it, or drop the row.'
+        )
 
 
 def rankable(results: Results, name: str) -> Values:

@@ -98,7 +98,7 @@ def _joined(plan: Plan, parts: list[Finished]) -> Results:
     for part in parts:
         if not part.n:
             raise no_rows()
-        if part.n != n and plan.options.get("ignore_label") is not None:
+        if part.n != n and any(metric.settings.get("ignore_label") is not None for metric in plan.metrics.values()):
             raise ValueError(_OTHER_ROWS)
         if part is not parts[0]:
             n, values, codes = max(n, part.n), values + part.values, codes + part.codes

@@ -16,7 +16,7 @@ from .comparison import Comparison
 from .groups import Grouped
 from .key_display import KeyDisplay
 from .progress import progress_of
-from .resampling import Draw, Resampler
+from .resampling import Draw, Resampler, TooFewUnitsError
 from .units import group_starts
 
 Seed = int | np.random.Generator | None
@@ -112,7 +112,7 @@ def _within_classes(comparison: Comparison, population: _Population, was_asked: 
         cause = f"most classes have a single {population.noun}, so none can be drawn within them"
         if was_asked:
             raise ValueError(f"stratify=True gives no interval here: {cause}. Leave it out.")
-        raise ValueError(
+        raise TooFewUnitsError(
             f"{comparison.metric} has no interval here: most resamples lack a class, and {cause}. "
             "Use a pooled metric such as accuracy or f1_micro."
         )
@@ -140,7 +140,7 @@ def _of_rows(comparison: Comparison, groups: IntArray | None, draw: Draw) -> Res
     return by_addends or resampling.by_draws(list(map(empty.reweigher, models)), models[0].n, groups, draw)
 
 
-def resampled(comparison: Comparison, scheme: Scheme) -> Resamples:
+def resampled(comparison: Comparison, scheme: Scheme, warns: bool = True) -> Resamples:
     """Draw rows, or units, or whole groups of either."""
     name, generator = comparison.metric, np.random.default_rng(scheme.seed)
     formula = comparison.plan.formulas[name]
@@ -170,6 +170,6 @@ def resampled(comparison: Comparison, scheme: Scheme) -> Resamples:
             return Resamples(samples, False, population.size / block)
 
     samples = samples_by(_within_classes(comparison, population, scheme.stratify))
-    if not scheme.stratify:
+    if warns and not scheme.stratify:
         warn(f"Most resamples lack a class that {name} needs, so they were drawn within the classes.")
     return Resamples(samples, True, population.size)

@@ -14,7 +14,7 @@ from .arrays import is_sparse
 from .bare import bare
 from .column import Column, Piece, flattened
 from .containers import as_column, from_frame
-from .faults import INDICATORS, LABELS, NUMBERS, WEIGHTS
+from .faults import INDICATORS, KEYS, LABELS, NUMBERS, WEIGHTS
 from .headings import UNNAMED
 from .labels import readable_labels
 from .matching import in_class_order, matched
@@ -203,5 +203,5 @@ def indicator_rows(
 def with_keys(rows: Rows, columns: Sequence[Column], *sides: Any) -> Rows:
     """`sides` are the arguments that the rows were read from, whose names the keys of a mask follow."""
     for keys in columns:
-        rows = rows.with_column(readable_labels(matched(_first_named(rows.actual, *sides), keys)), LABELS)
+        rows = rows.with_column(readable_labels(matched(_first_named(rows.actual, *sides), keys)), KEYS)
     return rows

@@ -37,7 +37,7 @@ def _adapter_for(kind: type) -> Adapter:
 
 def frame_columns(source: Any) -> dict[Any, Any] | None:
     """A data frame's columns by name, or None for anything else."""
-    if not hasattr(source, "columns") or len(source.shape) != 2:
+    if len(getattr(source, "shape", ())) != 2 or not hasattr(source, "columns"):
         return None
     names = list(getattr(source, "column_names", source.columns))
     if len(set(names)) < len(names):

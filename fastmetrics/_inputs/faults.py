@@ -10,7 +10,7 @@ from .column import Piece
 
 # A column's role. A row whose weight is 0 is absent under WEIGHTS, and checked all the same under SKLEARN_WEIGHTS.
 # PRESENCE stands in for absent weights, and marks the rows that count. In a table of LOGITS, -inf rules a class out.
-NUMBERS, WEIGHTS, SKLEARN_WEIGHTS, PRESENCE, PROBABILITIES, LOGITS, LABELS, INDICATORS, RELEVANCES = range(9)
+NUMBERS, WEIGHTS, SKLEARN_WEIGHTS, PRESENCE, PROBABILITIES, LOGITS, LABELS, KEYS, INDICATORS, RELEVANCES = range(10)
 
 Fault = tuple[NDArray[np.bool_], str]  # which rows or elements have it, and its message
 
@@ -32,6 +32,9 @@ _NO_DISTRIBUTION = (
 _FRACTIONAL = (
     "{name} holds continuous values where labels are needed, such as {value} in row {row}. "
     "If these are scores, pass threshold= or class_axis=, apply a threshold or argmax first, or use fm.thresholds."
+)
+_FRACTIONAL_KEY = (
+    "{name} holds continuous values where keys are needed, such as {value} in row {row}. Bin them, or make them text."
 )
 _NO_INDICATORS = (
     "{name} has several columns and values besides 0 and 1, first in row {row}: multiclass-multioutput is not "
@@ -71,8 +74,9 @@ def faults_in(role: int, piece: Piece) -> list[Fault]:
         if np.count_nonzero(finite) < finite.size:  # quicker than `all` on short input
             infinite = np.isinf(values.max(axis=1, keepdims=True) if role == LOGITS else values)
             faults += [(np.isnan(values), MISSING), (infinite & present, _INFINITE)]
-        if role == LABELS:
-            faults.append(((values != np.floor(values)) & finite & present, _FRACTIONAL))
+        if role in (LABELS, KEYS):
+            is_fraction = (values != np.floor(values)) & finite & present
+            faults.append((is_fraction, _FRACTIONAL if role == LABELS else _FRACTIONAL_KEY))
     if role in (WEIGHTS, SKLEARN_WEIGHTS):
         faults.append((values < 0, _NEGATIVE))
     if role == RELEVANCES:

@@ -30,7 +30,8 @@ class Scales(NamedTuple):
 class History:
     """Immutable. `values` has a column for each output, and its rows series by series, each in time order."""
 
-    def __init__(self, source: Data) -> None:
+    def __init__(self, source: Data, times: IntArray | None = None) -> None:
+        """`times` numbers the rows in time order, if they are in another."""
         values, keys = source, None
         if isinstance(source, tuple) and len(source) == 2 and hasattr(source[0], "__len__"):
             values, keys = source
@@ -49,19 +50,29 @@ class History:
         self.series: IntArray | None = None
         self.key_names: tuple[Hashable, ...] = ()
         if keys is not None:
-            self._sort_by(KeyColumns.read(keys, None, None, "history's keys"), Rows([column], [NUMBERS]))
+            self._read_keys(KeyColumns.read(keys, None, None, "history's keys"), Rows([column], [NUMBERS]))
+        self._put_in_order(times)
         self._scales: dict[tuple[SumFormula, int], Scales] = {}
 
-    def _sort_by(self, columns: KeyColumns, rows: Rows) -> None:
+    def _read_keys(self, columns: KeyColumns, rows: Rows) -> None:
         keyed = with_keys(rows, columns.columns)
         keys, codes = numbered_keys(Rows(keyed.columns[1:], keyed.roles[1:]).whole(omit=False))
         series = codes.from_zero()
         occurs = np.bincount(series, minlength=keys.size) > 0
         self.keys, self.key_names = keys.where(np.flatnonzero(occurs)), columns.names
         self.series = series.copy() if occurs.all() else (occurs.cumsum() - 1)[series]
-        if np.count_nonzero(self.series[1:] != self.series[:-1]) >= self.keys.size:  # some series is in several runs
-            order = np.argsort(self.series, kind="stable")
-            self.values, self.series = self.values[order], self.series[order]
+
+    def _put_in_order(self, times: IntArray | None) -> None:
+        series = np.zeros(len(self.values), np.int64) if self.series is None else self.series
+        goes_on = series[1:] == series[:-1]
+        is_in_runs = np.count_nonzero(~goes_on) < (self.keys.size if self.keys else 1)
+        if is_in_runs and (times is None or not (goes_on & (times[1:] <= times[:-1])).any()):
+            return
+        moments = series if times is None else series * (int(times.max()) + 1) + times
+        order = np.argsort(moments, kind="stable")
+        if times is not None and not np.diff(moments[order]).all():
+            raise ValueError("history has several rows for one time in a series. Name all the series' columns in per=.")
+        self.values, self.series = self.values[order], None if self.series is None else series[order]
 
     @lazy
     def has_gaps(self) -> bool:

@@ -90,6 +90,10 @@ class Keys(NamedTuple):
     def where(self, kept: IntArray) -> Keys:
         return Keys(self.labels, tuple(places[kept] for places in self.places))
 
+    def first_columns(self, count: int) -> Keys:
+        """In these, keys may repeat."""
+        return Keys(self.labels[:count], self.places[:count])
+
     def equals(self, other: Keys) -> bool:
         pairs = zip(self.labels + self.places, other.labels + other.places, strict=True)
         return all(a.dtype == b.dtype and np.array_equal(a, b) for a, b in pairs)

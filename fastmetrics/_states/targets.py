@@ -83,7 +83,7 @@ def _require_a_column_each(classes: Labels, columns: int, name: str) -> None:
     if len(classes) != columns:
         raise ValueError(
             f"The number of classes is {len(classes)} in y_true and {columns} in {name}. "
-            f"Pass a column for each of {preview(classes)}, or name all the classes in labels=."
+            f"These rows hold {preview(classes)}. Pass a column for each class, and if rows lack some, labels=."
         )
 
 

@@ -3,6 +3,7 @@
 import copy
 import numbers
 import sys
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,7 +16,7 @@ from .._api.json_values import json_value
 from .._api.tables import Table, Tabular, frame_of_columns
 from .._edges.plots.progress import progress_chart
 from .._engine.rules import UnrankableError
-from .._errors import import_extra, require, require_whole, warn
+from .._errors import UndefinedMetricWarning, import_extra, require, require_whole, warn
 from .._metrics.bound import BoundMetric, MetricLike, bound_metrics, one_metric, sign_of
 from .._metrics.kinds import SCORES
 from .._states.bands import BandFormula
@@ -114,7 +115,8 @@ def _check_actuals(scorer: Callable[..., object], objective: BoundMetric, actual
     else:
         oracle = _Oracle(objective)
     try:
-        scorer(oracle, actual, actual)
+        with warnings.catch_warnings(action="ignore", category=UndefinedMetricWarning):  # of the oracle's predictions
+            scorer(oracle, actual, actual)
     except UnrankableError as error:
         if error.cause.in_actuals:  # any other cause is the oracle's own
             raise

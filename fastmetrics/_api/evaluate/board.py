@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from ..._edges.frames import Batch
 from ..._engine import run
-from ..._engine.models import require_every_prediction, updated_models
+from ..._engine.models import require_the_same_rows, updated_models
 from ..._engine.plan import Plan, plan_for
 from ..._inputs.chunks import NO_HEADINGS
 from ..._metrics.bound import BoundMetric
 from ..._types import Stored
 from .. import stored
 from ..metric import Metric
-from .columns import Names, Roles, shared_keys
+from .columns import Names, Roles, key_columns, shared_keys
 
 MOST_KEPT_VALUES = 10_000_000  # in one state, where the frame is not in memory
 
@@ -58,7 +58,7 @@ class Board:
 
     def with_batch(self, batch: Batch, first_row: int) -> Board:
         rows = self.roles.rows(batch, first_row)
-        require_every_prediction(self.sheets[0].plan, rows)
+        require_the_same_rows(self.sheets[0].plan, rows, key_columns(batch, self.roles.groups, ()).columns)
         keys = {names: shared_keys(batch, *names) for names in {sheet[1:] for sheet in self.sheets}}
         sheets = zip(self.sheets, self.states, strict=True)
         return self._with([updated_models(sheet.plan, states, rows, keys[sheet[1:]]) for sheet, states in sheets])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..._edges.frames import Batch
 from ..._engine.models import ModelRows, SharedKeys
@@ -16,16 +16,24 @@ Names = tuple[Hashable, ...]
 Named = Hashable | Iterable[Hashable]  # a column, or several
 
 
+def _can_be_keys(names: Names) -> bool:
+    try:
+        hash(names)
+    except TypeError:
+        return False
+    return True
+
+
 def names_of(named: Named, argument: str) -> Names:
     """None gives none."""
     if named is None:
         return ()
-    if isinstance(named, str | bytes) or not isinstance(named, Iterable):
-        return (named,)
-    names = tuple(named)
-    is_data = hasattr(named, "shape") and not all(isinstance(name, str) for name in names[:1])
-    if is_data or not all(isinstance(name, Hashable) for name in names):
-        raise TypeError(f"{argument} takes the names of the frame's columns, not their data. For arrays, use fm.score.")
+    names: tuple[Any, ...] = (
+        (named,) if isinstance(named, str | bytes) or not isinstance(named, Iterable) else tuple(named)
+    )
+    is_data = getattr(named, "shape", ()) != () and not all(isinstance(name, str) for name in names[:1])
+    if is_data or not _can_be_keys(names):
+        raise TypeError(f"{argument} takes names of columns, not their data or expressions. For arrays, use fm.score.")
     require(len(set(names)) == len(names), argument, named, "names of columns, each once")
     return names
 
@@ -73,14 +81,19 @@ class Roles(NamedTuple):
         keys, units, drawn = names_of(by, "by"), names_of(per, "per"), names_of(groups, "groups")
         open_groups = tuple(name for name in drawn if name not in keys)
         require(bool(open_groups) or not drawn, "groups", groups, "a column that varies within each key of by")
-        return Roles(actuals, models, weights, keys, units, () if set(drawn) == set(units) else open_groups)
+        return Roles(actuals, models, weights, keys, units, () if drawn == units else open_groups)
 
     @property
     def columns(self) -> Names:
         predicted = (name for names in self.models.values() for name in names)
         return tuple(dict.fromkeys((*self.actual, *predicted, *self.weight, *self.by, *self.per, *self.groups)))
 
+    def actuals(self, batch: Batch) -> Column:
+        return _column(batch, self.actual)
+
+    def weights(self, batch: Batch) -> Column | None:
+        return _column(batch, self.weight) if self.weight else None
+
     def rows(self, batch: Batch, first_row: int) -> ModelRows:
-        weights = _column(batch, self.weight) if self.weight else None
         predictions = [_column(batch, names) for names in self.models.values()]
-        return ModelRows(_column(batch, self.actual), predictions, weights, first_row)
+        return ModelRows(self.actuals(batch), predictions, self.weights(batch), first_row)

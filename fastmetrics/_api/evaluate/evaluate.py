@@ -16,6 +16,7 @@ from ..._threads import each
 from ..accumulators import plan_beside_n
 from ..bootstrap import checked_confidence, checked_scheme
 from .board import Board, Sheet
+from .classes import with_classes
 from .columns import Named, Roles
 from .history import history_of
 from .intervals import intervals_of, sheets_to_resample
@@ -95,6 +96,8 @@ def evaluate(
         raise InvalidParameterError(
             "groups= says what an interval resamples. Pass confidence=, or by= for a table's keys."
         )
+    if "sample_weight" in options:
+        raise InvalidParameterError("evaluate takes the name of a column of weights, as weight=.")
     if history is not None:
         options["history"] = history_of(history, time, roles)
     elif time is not None:
@@ -106,6 +109,7 @@ def evaluate(
             "This frame is not in memory, so its rows cannot be resampled. Pass groups= or per=, whose states can be."
         )
 
+    plan = with_classes(plan, roles, source, draws_rows=level is not None and batch is not None and not roles.per)
     sheets = [Sheet(plan, roles.by, roles.per), *sheets_to_resample(plan, roles, batch is not None)]
     if source.is_remote:
         empty = Board(roles, [sheet.without_histories() for sheet in sheets], streams=True)

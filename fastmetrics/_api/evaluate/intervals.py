@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import numbers
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -15,8 +16,8 @@ from ..._engine.key_resampling import tasks_of
 from ..._engine.models import ModelRows
 from ..._engine.plan import Plan, plan_for
 from ..._engine.progress import progress_of
-from ..._engine.resampling import Resampler, SingleGroupError
-from ..._engine.schemes import Scheme, percentile_interval, resampled
+from ..._engine.resampling import Resampler, TooFewUnitsError
+from ..._engine.schemes import Resamples, Scheme, percentile_interval, resampled
 from ..._errors import warn
 from ..._inputs.arrays import from_masked
 from ..._inputs.column import Column, from_array
@@ -30,7 +31,7 @@ from ..._types import FloatArray, IntArray
 from .board import Board, Sheet, portable
 from .columns import Roles, key_columns
 
-Samples = Callable[[], FloatArray | None]  # by model and resample; None where there is a single group or unit
+Samples = Callable[[], Resamples | None]  # None where there are too few rows, groups or units
 Task = tuple[str, int, Samples]  # with its metric, and its key's place in the table
 
 
@@ -54,9 +55,9 @@ def _places(table: Keys | None, keys: Keys) -> IntArray:
 
 
 def _tasks_of_states(board: Board, table: Keys | None, scheme: Scheme) -> Iterator[Task]:
-    def samples(make: Callable[[], Resampler | None]) -> FloatArray | None:
-        resampler = make()
-        return resampler and resampler.samples(scheme.n_resamples, np.random.default_rng(scheme.seed), lambda _: None)
+    def samples(make: Callable[[], Resampler | None]) -> Resamples | None:
+        resampler, generator = make(), np.random.default_rng(scheme.seed)
+        return resampler and Resamples(resampler.samples(scheme.n_resamples, generator, lambda _: None), False, 0)
 
     first = 1 if len(board.sheets) > 1 else 0
     for sheet, states in zip(board.sheets[first:], board.states[first:], strict=True):
@@ -82,8 +83,8 @@ def _taker(column: Column) -> Callable[[IntArray], Column]:
 def _rows_by_key(batch: Batch, roles: Roles, table: Keys) -> list[IntArray]:
     """Rows whose key is missing have been found not to count."""
     columns = list(map(readable_labels, key_columns(batch, roles.by, ()).columns))
-    numbers = from_array("rows", np.arange(columns[0].shape[0]))
-    *pieces, rows = Rows([*columns, numbers], [LABELS] * (len(columns) + 1)).whole(omit=True)
+    places_in_frame = from_array("rows", np.arange(columns[0].shape[0]))
+    *pieces, rows = Rows([*columns, places_in_frame], [LABELS] * (len(columns) + 1)).whole(omit=True)
     keys, codes = numbered_keys(pieces)
     places = _places(table, keys)[codes.from_zero()]
     order = np.argsort(places, kind="stable")
@@ -103,14 +104,15 @@ def _tasks_of_rows(batch: Batch, roles: Roles, plan: Plan, table: Keys | None, s
     columns = [whole.actual, *whole.predictions, *groups, *([whole.weights] if whole.weights else [])]
     takers = [] if table is None else list(map(_taker, columns))
 
-    def samples(metric: BoundMetric, key: NamedKeys | None, rows: IntArray | None) -> FloatArray | None:
+    def samples(metric: BoundMetric, key: NamedKeys | None, rows: IntArray | None) -> Resamples | None:
         actual, *others = columns if rows is None else [take(rows) for take in takers]
         own = ModelRows(actual, others[: len(roles.models)], others.pop() if whole.weights else None)
         drawn = dict(zip(roles.groups, others[len(roles.models) :], strict=True)) or None
         strict, names = plan_for(_with_own_history(metric, key), {}, strict=True), list(map(repr, roles.models))
+        comparison = Comparison(strict, own.actual, own.predictions, names, own.weights, drawn)
         try:
-            return resampled(Comparison(strict, own.actual, own.predictions, names, own.weights, drawn), scheme).samples
-        except SingleGroupError:
+            return resampled(comparison, scheme, warns=False) if comparison.models[0].n > 1 else None
+        except TooFewUnitsError:
             return None
 
     for place, rows in enumerate([None] if table is None else _rows_by_key(batch, roles, table)):
@@ -123,23 +125,29 @@ def intervals_of(
 ) -> dict[str, FloatArray]:
     """For each metric, the ends by key, model and side. `batch` has all the rows, if they are in memory."""
     plan, roles, quiet = board.sheets[0].plan, board.roles, scheme._replace(progress=False)
+    if not isinstance(scheme.seed, numbers.Integral):  # so that the order of the tasks cannot matter
+        quiet = quiet._replace(seed=int(np.random.default_rng(scheme.seed).integers(2**63)))
     if batch is None or roles.per:
         tasks = list(_tasks_of_states(board, table, quiet))
     else:
         tasks = list(_tasks_of_rows(batch, roles, plan, table, quiet))
     ends = {name: np.full((1 if table is None else table.size, len(roles.models), 2), np.nan) for name in plan.names}
-    undefined, single = Counter[str](), set[int]()
+    undefined, too_few, stratified = Counter[str](), set[int](), Counter[str]()
     with progress_of("intervals", len(tasks), scheme.progress) as advance:
         for name, place, draw in tasks:
-            samples = draw()
-            if samples is None:
-                single.add(place)
+            drawn = draw()
+            if drawn is None:
+                too_few.add(place)
             else:
-                ends[name][place] = [percentile_interval(own, confidence) for own in samples]
-                undefined[name] += int(np.isnan(samples).sum())
+                ends[name][place] = [percentile_interval(own, confidence) for own in drawn.samples]
+                undefined[name] += int(np.isnan(drawn.samples).sum())
+                stratified[name] += drawn.stratified and not np.isnan(drawn.samples).all()
             advance(1)
-    if single:
-        warn(f"{len(single)} of {len(ends[plan.names[0]])} keys have a single group or unit, so they have no interval.")
+    n_keys = len(ends[plan.names[0]])
+    if too_few:
+        warn(f"{len(too_few)} of {n_keys} keys have too few rows, groups or units to resample, so they lack intervals.")
+    for name, count in (+stratified).items():
+        warn(f"At {count} of {n_keys} keys most resamples lack a class that {name} needs, so they were drawn by class.")
     for name, count in (+undefined).items():
         warn(f"{name} is undefined in {count} resamples of all the keys and models; they are left out.")
     return ends

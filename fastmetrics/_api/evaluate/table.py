@@ -55,7 +55,9 @@ def columns_of(
         name: Repeated(labels, np.arange(n_keys).repeat(n_models), source.dtypes[name])
         for name, labels in (first.keys or {}).items()
     }
-    columns["model"] = Repeated(np.fromiter(roles.models, object, n_models), np.tile(np.arange(n_models), n_keys))
+    is_of_one_type = set(map(type, roles.models)) in ({str}, {int})  # as all but pandas need a column to be
+    names = roles.models if is_of_one_type or source.library == "pandas" else map(str, roles.models)
+    columns["model"] = Repeated(np.fromiter(names, object, n_models), np.tile(np.arange(n_models), n_keys))
     columns["n"] = np.column_stack([results.n for results in by_model]).ravel()
     for name in first.plan.reported:
         columns[name] = np.column_stack([results.value(name) for results in by_model]).ravel()

@@ -12,6 +12,8 @@ from .source import Batch, Filled, Source
 
 
 class Frame(Source):
+    is_in_memory = True
+
     def __init__(self, native: Any) -> None:
         self._frame: Any = narwhals.from_native(native, eager_only=True)
         implementation = self._frame.implementation
@@ -26,8 +28,8 @@ class Frame(Source):
     def whole(self, columns: Sequence[Hashable]) -> Batch:
         return {column: self._frame.get_column(column).to_native() for column in columns}
 
-    def collected(self, columns: Sequence[Hashable]) -> Any:
-        return self._frame[:, [self._frame.columns.index(column) for column in columns]].to_native()
+    def collected(self, columns: Sequence[Hashable]) -> Batch:
+        return self.whole(columns)
 
     def reduced(self, empty: Filled, columns: Sequence[Hashable], progress: bool) -> Filled:
         with progress_of("rows", len(self._frame), progress) as advance:

@@ -35,6 +35,7 @@ class Source(abc.ABC):
 
     library: Library
     dtypes: Mapping[Hashable, object]
+    is_in_memory = is_read_once = False
     is_remote = False  # so that totals are sent to other processes
 
     def require(self, columns: Iterable[Hashable], argument: str) -> None:

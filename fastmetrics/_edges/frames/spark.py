@@ -33,7 +33,7 @@ def _fill(
     try:
         with serial():  # Spark's own tasks fill the cores
             outcome = filled(
-                0 + empty, (table.rename_columns(columns) for table in joined_batches(batches)), columns, count
+                0 + empty, (table.rename_columns(list(columns)) for table in joined_batches(batches)), columns, count
             )
     except (ValueError, TypeError) as error:
         outcome = within_partition(error)

@@ -11,6 +11,16 @@ from ..._engine.progress import progress_of
 from .source import BATCH_ROWS, Filled, Frame, Source, filled
 
 
+def _joined(batches: list[Any]) -> Frame:
+    """Dictionaries stay in chunks, since together they may not fit the type of their indices."""
+    pyarrow = sys.modules["pyarrow"]
+    table = pyarrow.Table.from_batches(batches)
+    columns = [
+        column if pyarrow.types.is_dictionary(column.type) else column.combine_chunks() for column in table.columns
+    ]
+    return pyarrow.table(columns, names=table.column_names)
+
+
 def joined_batches(batches: Iterable[Any]) -> Iterator[Frame]:
     """Arrow's batches as tables of one chunk each, which are long enough for each key to have many rows."""
     waiting, rows = [], 0
@@ -18,10 +28,10 @@ def joined_batches(batches: Iterable[Any]) -> Iterator[Frame]:
         waiting.append(batch)
         rows += len(batch)
         if rows >= BATCH_ROWS // 2:
-            yield sys.modules["pyarrow"].Table.from_batches(waiting).combine_chunks()
+            yield _joined(waiting)
             waiting, rows = [], 0
     if waiting:
-        yield sys.modules["pyarrow"].Table.from_batches(waiting).combine_chunks()
+        yield _joined(waiting)
 
 
 class _Stream(Source):
@@ -55,6 +65,8 @@ class _OfArrow(_Stream):
 
 
 class Reader(_OfArrow):
+    is_read_once = True
+
     def _frames(self, columns: Sequence[Hashable]) -> Iterable[Frame]:
         return joined_batches(batch.select(list(columns)) for batch in self._data)
 

@@ -34,17 +34,23 @@ def _of_pandas(pandas: Any, column: Repeated) -> Any:
 
 
 def _of_polars(polars: Any, column: Repeated) -> Any:
-    series = polars.Series(values=column.items())
-    return (series if column.dtype is None else series.cast(column.dtype)).gather(column.places)
+    dtype = column.dtype
+    series = polars.Series(values=column.items(), dtype=dtype if dtype is not None and dtype.is_integer() else None)
+    return (series if dtype is None else series.cast(dtype)).gather(column.places)
 
 
 def _of_pyarrow(pyarrow: Any, column: Repeated) -> Any:
-    array, kind = pyarrow.array(column.items()), column.dtype
-    if kind is None or not pyarrow.types.is_dictionary(kind):
+    types, wanted, items = pyarrow.types, column.dtype, column.items()
+    kind = wanted.value_type if wanted is not None and types.is_dictionary(wanted) else wanted
+    # Arrow would infer signed integers and microseconds, and it cannot take from views of strings.
+    is_stated = kind is not None and isinstance(items, list) and (types.is_integer(kind) or types.is_timestamp(kind))
+    array = pyarrow.array(items, kind if is_stated else None)
+    if kind is wanted:
         return array.take(column.places).cast(kind or array.type)
-    encoded = array.cast(kind.value_type).dictionary_encode()
-    indices = encoded.indices.take(column.places).cast(kind.index_type)
-    return pyarrow.DictionaryArray.from_arrays(indices, encoded.dictionary, ordered=kind.ordered)
+    encoded = array.cast(kind).dictionary_encode()
+    fits = len(encoded.dictionary) < 2 ** (wanted.index_type.bit_width - 1)
+    indices = encoded.indices.take(column.places).cast(wanted.index_type if fits else pyarrow.int32())
+    return pyarrow.DictionaryArray.from_arrays(indices, encoded.dictionary, ordered=wanted.ordered)
 
 
 _COLUMN_MAKERS = {"pandas": _of_pandas, "polars": _of_polars, "pyarrow": _of_pyarrow}
