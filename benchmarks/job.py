@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 US, SKLEARN, READ = "fastmetrics", "scikit-learn", "bare read"
 ONE_CALL = "one call"  # ourselves, on all the rows at once
+AREAS_ALONE = "three calls of fm.score"  # ourselves, without a test of the differences
 M = 1_000_000
 
 

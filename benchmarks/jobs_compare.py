@@ -4,11 +4,9 @@ from functools import partial
 
 import data
 import numpy as np
-from job import US, Job, M
+from job import AREAS_ALONE, US, Job, M
 
 import fastmetrics as fm
-
-AREAS_ALONE = "three calls of fm.score"
 
 
 def delong(n, decimals=None):

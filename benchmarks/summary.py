@@ -1,6 +1,6 @@
 """The benchmark's results as a Markdown table and as a chart."""
 
-from job import ONE_CALL, READ, SKLEARN, US, M
+from job import AREAS_ALONE, ONE_CALL, READ, SKLEARN, US, M
 
 
 def duration(seconds):
@@ -59,7 +59,7 @@ def save_chart(results, path):
     names, ratios, notes = [], [], []
     for job, times in results:
         peer, ratio = fastest_peer(times)
-        if job.rows >= M and peer not in ("", ONE_CALL):
+        if job.rows >= M and peer not in ("", ONE_CALL, AREAS_ALONE):
             names.append(f"{job.name} ({size(job.rows)} rows)")
             ratios.append(ratio)
             notes.append(f"{times_as_fast(ratio)} {peer}")
