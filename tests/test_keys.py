@@ -286,4 +286,4 @@ def test_one_wide_group_costs_the_small_ones_no_memory():
         assert fm.score_groups(y, y, keys, "accuracy")["accuracy"].min() == 1
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[2] < 2 * peaks[1]
+    assert peaks[2] < 3 * peaks[1]  # 64 rows as wide as the first would add 25 MB to under 9
