@@ -404,3 +404,14 @@ def test_foreign_items_in_unusual_places():
     assert fm.score_groups([1] * 3, [1] * 3, pa.array(bins), "mae")["group"].tolist() == bins.tolist()
     with pytest.raises(ValueError, match="where numbers are needed"):
         fm.max_error([np.timedelta64(1, "D")], [1])
+
+
+@pytest.mark.parametrize("held", [pa.array, pl.Series, pd.arrays.ArrowExtensionArray, pa.Array.dictionary_encode])
+def test_times_of_day_never_merge(held):
+    def groups(nanoseconds):
+        keys = held(pa.array(nanoseconds, pa.time64("ns")))
+        return fm.score_groups([1, 2, 3], [2, 4, 6], keys, "mae", nan_policy="omit")
+
+    assert groups([2000, None, 1000])["mae"].tolist() == [3, 1]
+    with pytest.raises(ValueError, match="finer than a microsecond"):
+        groups([1, None, 2])

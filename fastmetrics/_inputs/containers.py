@@ -131,13 +131,21 @@ def _from_pyarrow(source: Any, name: str) -> Column:
         source = pyarrow.chunked_array([source])
     if not isinstance(source, pyarrow.ChunkedArray):
         return _from_protocols(source, name)
-    return from_arrow(name, source) or as_column(_pyarrow_meaning(source), name)
+    return from_arrow(name, source) or as_column(_pyarrow_meaning(source, name), name)
 
 
-def _pyarrow_meaning(source: Any) -> Any:
+def _require_microseconds(nanoseconds: Any, name: str) -> None:
+    """Times of day are read as Python's, which would cut finer ones, and so merge distinct keys."""
+    if (nanoseconds.to_numpy() % 1000).any():
+        raise ValueError(f"{name} holds times of day that are finer than a microsecond. Cast them to integers.")
+
+
+def _pyarrow_meaning(source: Any, name: str) -> Any:
     """A type that is not read in place, as what it stands for rather than as how it is stored."""
     if sys.modules["pyarrow"].types.is_dictionary(source.type) and source.num_chunks:
         source = sys.modules["pyarrow"].chunked_array([chunk.dictionary_decode() for chunk in source.chunks])
+    if source.type == sys.modules["pyarrow"].time64("ns"):
+        _require_microseconds(source.drop_null().cast("int64"), name)
     extension = getattr(source.type, "extension_name", "")
     if extension.startswith("pandas."):
         return source.to_pandas().array
@@ -161,6 +169,8 @@ def _from_polars(source: Any, name: str) -> Column:
         return column
     if isinstance(dtype, getattr(polars, "BaseExtension", ())):
         return _through_pyarrow(source, name)
+    if dtype == polars.Time:
+        _require_microseconds(source.drop_nulls().to_physical(), name)
     return from_array_like(
         source.to_numpy() if dtype == polars.Array and dtype.inner.is_float() else source.to_list(), name
     )
