@@ -12,7 +12,7 @@ from .._inputs.arguments import with_keys
 from .._inputs.headings import Headings
 from .._inputs.labels import unify
 from .._inputs.rows import Rows, Span, no_rows
-from .._states.keys import KEYS, KeyColumns, Keys, NamedKeys, key_union, numbered_keys
+from .._states.keys import KEYS_ARE, KeyColumns, Keys, NamedKeys, key_union, numbered_keys
 from .._states.protocol import Finished, KeyedState, stacked
 from .._threads import fold
 from .._types import Data, IntArray, Stored
@@ -119,7 +119,7 @@ class Grouped(NamedTuple):
             )
         parts = self.parts + other.parts
         for column in range(len(self.displays)):  # refuse other kinds of key now, and not at a later merge
-            unify([part.keys.labels[column][[0, -1]] for part in parts], KEYS)
+            unify([part.keys.labels[column][[0, -1]] for part in parts], KEYS_ARE)
         displays = tuple(map(KeyDisplay.plus, self.displays, other.displays))
         return Grouped(empty, self.names, displays, parts, self.unit_names)
 

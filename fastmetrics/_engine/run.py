@@ -137,7 +137,7 @@ def _finished_by_key(plan: Plan, states: list[Grouped]) -> Results:
         name: display.shown(column[order]) for name, display, column in zip(names, displays, columns, strict=False)
     }
     values, codes = [one[order] for one in values], [one[order] for one in codes]
-    numbered = Keys(keys.labels[: len(names)], tuple(places[order] for places in keys.places[: len(names)]))
+    numbered = keys.first_columns(len(names)).where(order)
     return Results(plan, first.n[order], values, codes, shown, notes, numbered)
 
 

@@ -15,7 +15,7 @@ from .._kernels.labels.cells import NOTHING
 from .._kernels.labels.entries import label_range
 from .._types import Data, IntArray, Labels, Numbers, Stored
 
-KEYS = "the group keys are"
+KEYS_ARE = "the group keys are"
 _PLAIN_RANGE = 2**17  # integer keys within a range this wide are their own codes
 _SAMPLE_ROWS, _WORTH_A_SAMPLE = 2**12, 2**18
 _MARGINS_A_RANGE = 32
@@ -87,7 +87,7 @@ class Keys(NamedTuple):
     def column(self, index: int) -> Labels:
         return self.labels[index][self.places[index]]
 
-    def where(self, kept: IntArray) -> Keys:
+    def where(self, kept: IntArray | slice) -> Keys:
         return Keys(self.labels, tuple(places[kept] for places in self.places))
 
     def first_columns(self, count: int) -> Keys:
@@ -178,14 +178,14 @@ def numbered_parts(parts: Sequence[Sequence[Piece]]) -> tuple[Keys, Codes]:
             whole = pieces[0] if len(pieces) == 1 else Piece(np.concatenate([piece.values for piece in pieces]))
             own, codes = _numbered(whole, may_miss=False)
         else:
-            own, by_piece = shared_codes(*pieces, where=KEYS)
+            own, by_piece = shared_codes(*pieces, where=KEYS_ARE)
             codes = Codes(np.concatenate(by_piece))
         labels.append(own)
         columns.append(codes)
     return _combined(labels, columns)
 
 
-def key_union(several: Sequence[Keys], where: str = KEYS) -> tuple[Keys, list[IntArray]]:
+def key_union(several: Sequence[Keys], where: str = KEYS_ARE) -> tuple[Keys, list[IntArray]]:
     """All their keys, and where among these each one's are."""
     if all(several[0].equals(keys) for keys in several[1:]):
         return several[0], [np.arange(several[0].size)] * len(several)
